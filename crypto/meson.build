@@ -1,0 +1,1 @@
+crypto_dep = declare_dependency(include_directories: includes)

@@ -1,0 +1,39 @@
+project('xoofs', 'c',
+        version: '0.1.0',
+        license: 'MIT',
+        meson_version: '>= 0.61',
+        default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true'])
+
+cc = meson.get_compiler('c')
+
+# _TIME_BITS is left to the distribution: it must match the libfuse that we link.
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+                      '-DXOOFS_VERSION="@0@"'.format(meson.project_version()),
+                      cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wformat=2',
+                                                 '-Wmissing-prototypes', '-Wstrict-prototypes'),
+                      language: 'c')
+
+# Headers are included by folder: "crypto/wide.h", "store/file.h".
+includes = include_directories('.', 'src')
+
+threads = dependency('threads')
+sodium = dependency('libsodium')
+argon2 = dependency('libargon2')
+jansson = dependency('jansson')
+utf8proc = dependency('libutf8proc')
+fuse = dependency('fuse3', version: '>= 3.14', required: get_option('fuse'))
+openssl = dependency('libcrypto', required: get_option('openssl'))
+cmocka = dependency('cmocka', required: get_option('tests'))
+
+# Each layer declares NAME_dep, which brings in the layers below it.
+subdir('crypto')
+subdir('src/volume')
+subdir('src/store')
+subdir('src/offline')
+subdir('src/fuse')
+subdir('src/cli')
+
+xoofs = executable('xoofs', cli_main, dependencies: cli_dep, install: true)
+
+subdir('man')
+subdir('tests')

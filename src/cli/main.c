@@ -1,0 +1,6 @@
+#include <stdio.h>
+
+int main(void)
+{
+        return puts("xoofs " XOOFS_VERSION) < 0;
+}

@@ -1,0 +1,1 @@
+fuse_dep = declare_dependency(dependencies: store_dep)

@@ -1,0 +1,29 @@
+/* Serves a store through FUSE. This header does not need libfuse. */
+#ifndef FUSE_MOUNT_H
+#define FUSE_MOUNT_H
+
+#include "store/store.h"
+
+struct mount_options {
+        const char *source;     /* the volume's absolute path, as findmnt shows it */
+        const char *mountpoint; /* absolute */
+        const char *generic;    /* more options for libfuse, joined by commas, or NULL */
+        bool allow_other;
+        bool suid;
+        bool dev;
+        bool shared;           /* others change the folder: cache nothing */
+        bool log_paths;        /* name damaged files in the log by their plaintext path */
+        unsigned idle_seconds; /* unmount after this long unused; 0 for never */
+
+        /* Called once, when the mount is usable. */
+        void (*ready)(void *context);
+        /* Takes each line of the log, libfuse's included, from any thread. */
+        void (*log)(void *context, const char *line);
+        void *context;
+};
+
+/* Mounts, read-only if the store is, and serves until the mount is gone. SIGTERM, SIGINT and SIGHUP
+ * flush and unmount. Returns 0, or a negative errno after logging the cause. */
+int mount_serve(const struct store *store, const struct mount_options *options);
+
+#endif

@@ -1,0 +1,1 @@
+migrate_dep = declare_dependency(dependencies: store_dep)

@@ -1,0 +1,1 @@
+transfer_dep = declare_dependency(dependencies: store_dep)

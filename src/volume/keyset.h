@@ -1,0 +1,28 @@
+/* A volume's settings, and the keys that they and the master key give. */
+#ifndef VOLUME_KEYSET_H
+#define VOLUME_KEYSET_H
+
+#include "crypto/wide.h"
+
+#define MASTER_KEY_SIZE 32
+
+struct settings {
+        enum wide_cipher cipher;
+        unsigned sector_size;
+        bool integrity;
+        unsigned name_max;
+};
+
+struct keyset {
+        struct settings settings;
+        struct wide_key content;
+        struct wide_key metadata;
+};
+
+/* Derives the keys into locked, guarded memory. Returns NULL if there is none. */
+struct keyset *keyset_new(const uint8_t master[MASTER_KEY_SIZE], const struct settings *settings);
+
+/* Wipes and frees. Takes NULL. */
+void keyset_free(struct keyset *keys);
+
+#endif

@@ -1,0 +1,1 @@
+volume_dep = declare_dependency(dependencies: [crypto_dep, sodium])

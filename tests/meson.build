@@ -1,0 +1,5 @@
+if cmocka.found()
+  foreach layer : ['crypto', 'arm', 'aarch64', 'volume', 'store', 'migrate', 'offline']
+    subdir('unit' / layer)
+  endforeach
+endif
