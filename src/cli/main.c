@@ -1,6 +1,174 @@
+/* Finds the subcommand and runs it. */
+#include <errno.h>
+#include <limits.h>
+#include <sodium.h>
 #include <stdio.h>
+#include <string.h>
 
-int main(void)
+#include "cli/commands.h"
+#include "cli/message.h"
+
+#define SETTINGS (FLAG(CIPHER) | FLAG(SECTOR_SIZE) | FLAG(INTEGRITY) | FLAG(NAME_MAX))
+#define OWN_SECRET (FLAG(PASSWORD_FILE) | FLAG(PASSWORD_COMMAND) | FLAG(KEY_FILE))
+#define SECRET (OWN_SECRET | FLAG(RECOVERY_KEY_FILE))
+#define NEW_SLOT                                                                                   \
+        (FLAG(NEW_PASSWORD_FILE) | FLAG(NEW_KEY_FILE) | FLAG(KDF_MEMORY) | FLAG(KDF_PASSES))
+
+static const char mount_details[] =
+        "Mount options:\n"
+        "  ro                 read-only\n"
+        "  allow_other        let other users in, as far as the files' modes allow\n"
+        "  suid, dev          honour set-id bits and device files (root only)\n"
+        "  trusted            needed beside suid and dev in fstab or with mount -t\n"
+        "  noexec             run no programs from the mount\n"
+        "  shared             others change the folder meanwhile: cache nothing\n"
+        "  idle=TIME          unmount when unused for TIME, such as 90s, 10m or 2h\n"
+        "  log_paths          name damaged files in the log, which is not encrypted\n"
+        "  password_file=F    as --password-file\n"
+        "  key_file=F         as --key-file\n"
+        "and the generic ones of mount(8).\n";
+
+static const struct command commands[] = {
+        { "init", "VOLUME", 1, 1, SETTINGS | OWN_SECRET | NEW_SLOT, cmd_init,
+          "Make a volume in a new or empty folder",
+          "Defaults: xoofff-wbc, 4096-byte sectors, no integrity.\n" },
+        { "mount", "VOLUME MOUNTPOINT", 2, 2, FLAG(FOREGROUND) | FLAG(OPTIONS) | SECRET, cmd_mount,
+          "Mount a volume", mount_details },
+        { "unmount", "MOUNTPOINT", 1, 1, 0, cmd_unmount,
+          "Unmount, and wait until everything is written", NULL },
+        { "info", "VOLUME", 1, 1, FLAG(JSON), cmd_info,
+          "Show a volume's settings and key slots; needs no secret", NULL },
+        { "passwd", "VOLUME", 1, 1, SECRET | NEW_SLOT, cmd_passwd, "Change a password",
+          "Changes the slot that the secret opens. After a recovery key, adds a slot.\n" },
+        { "key list", "VOLUME", 1, 1, SECRET, cmd_key_list, "List the key slots", NULL },
+        { "key add", "VOLUME", 1, 1, FLAG(LABEL) | SECRET | NEW_SLOT, cmd_key_add,
+          "Add a password or key file", NULL },
+        { "key remove", "VOLUME", 1, 1, FLAG(LABEL) | SECRET, cmd_key_remove,
+          "Remove the key slot that --label names", NULL },
+        { "key recovery", "VOLUME", 1, 1, SECRET, cmd_key_recovery, "Print the recovery key",
+          NULL },
+        { "recover", "VOLUME", 1, 1, FLAG(RECOVERY_KEY_FILE) | NEW_SLOT, cmd_recover,
+          "Rebuild a lost configuration from the recovery key", NULL },
+        { "migrate", "VOLUME", 1, 1,
+          SETTINGS | FLAG(NO_INTEGRITY) | FLAG(NEW_KEY) | FLAG(YES) | FLAG(DRY_RUN) | SECRET |
+                  NEW_SLOT,
+          cmd_migrate, "Change the cipher, the settings or the master key, in place",
+          "It is safe to interrupt: 'xoofs migrate VOLUME' goes on from there.\n" },
+        { "check", "VOLUME", 1, 1, FLAG(REPAIR) | SECRET, cmd_check, "Look for damage", NULL },
+        { "ls", "VOLUME [PATH]", 1, 2, FLAG(LONG) | SECRET, cmd_ls,
+          "List a directory without mounting", NULL },
+        { "cat", "VOLUME PATH", 2, 2, SECRET, cmd_cat, "Print a file without mounting", NULL },
+        { "export", "VOLUME FOLDER [PATH]", 2, 3, FLAG(OVERWRITE) | SECRET, cmd_export,
+          "Copy the contents of PATH out of a volume into FOLDER", NULL },
+        { "import", "VOLUME FOLDER [PATH]", 2, 3, FLAG(OVERWRITE) | SECRET, cmd_import,
+          "Copy the contents of FOLDER into a volume at PATH", NULL },
+        { "bench", "", 0, 0, FLAG(JSON) | FLAG(CIPHER) | FLAG(ALL), cmd_bench,
+          "Measure the ciphers on this machine", NULL },
+        { "selftest", "[VECTOR-FILE...]", 0, INT_MAX, 0, cmd_selftest,
+          "Check the ciphers' known answers on every back end", NULL },
+};
+
+#define COMMAND_COUNT (sizeof(commands) / sizeof(commands[0]))
+
+static bool equal(const char *a, const char *b)
 {
-        return puts("xoofs " XOOFS_VERSION) < 0;
+        return strcmp(a, b) == 0;
+}
+
+static void print_overview(FILE *out)
+{
+        fputs("Usage: xoofs COMMAND [OPTION...] ARGUMENT...\n\n"
+              "Keeps files encrypted in an ordinary folder, and mounts them.\n\nCommands:\n",
+              out);
+        for (size_t i = 0; i < COMMAND_COUNT; i++)
+                fprintf(out, "  %-13s %s\n", commands[i].name, commands[i].summary);
+        fputs("\nExit codes: 0 done, 1 failed, 2 usage, 3 wrong secret, 4 damage found, 5 busy.\n"
+              "See 'xoofs COMMAND --help' and xoofs(1). 'xoofs --version' prints the version.\n",
+              out);
+}
+
+/* Returns the command that the words start with, and how many words name it. */
+static const struct command *find_command(char **words, int *used)
+{
+        for (size_t i = 0; i < COMMAND_COUNT; i++) {
+                const char *name = commands[i].name;
+                size_t length = strcspn(name, " ");
+
+                if (strlen(words[0]) != length || strncmp(words[0], name, length) != 0)
+                        continue;
+                *used = name[length] ? 2 : 1;
+                if (!name[length] || (words[1] && equal(words[1], name + length + 1)))
+                        return &commands[i];
+        }
+        return NULL;
+}
+
+static bool is_help(const char *word)
+{
+        return word && (equal(word, "--help") || equal(word, "-h") || equal(word, "help"));
+}
+
+static int refuse_command(const char *word)
+{
+        if (equal(word, "key"))
+                return fail(EXIT_USAGE, "key needs one of list, add, remove and recovery");
+        say("unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+        hint("see 'xoofs --help'");
+        return EXIT_USAGE;
+}
+
+static int show_help(char **words)
+{
+        int used;
+        const struct command *command = words[0] ? find_command(words, &used) : NULL;
+
+        if (command)
+                print_command_help(command);
+        else
+                print_overview(stdout);
+        return EXIT_DONE;
+}
+
+static int dispatch(int argc, char **argv)
+{
+        struct arguments arguments;
+        int used;
+
+        if (argc < 2) {
+                print_overview(stderr);
+                return EXIT_USAGE;
+        }
+        if (is_help(argv[1]) || (equal(argv[1], "key") && is_help(argv[2])))
+                return show_help(argv + 2);
+        if (equal(argv[1], "--version") || equal(argv[1], "-V")) {
+                puts("xoofs " XOOFS_VERSION);
+                return EXIT_DONE;
+        }
+
+        const struct command *command = find_command(argv + 1, &used);
+        if (!command)
+                return refuse_command(argv[1]);
+        int status = arguments_parse(&arguments, command, argc - used, argv + used);
+        if (status)
+                return status;
+        if (arguments.help) {
+                print_command_help(command);
+                return EXIT_DONE;
+        }
+        return command->run(&arguments);
+}
+
+int main(int argc, char **argv)
+{
+        /* Buffered, so that a message is one write and cannot mix with another process's. */
+        setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+        if (sodium_init() < 0)
+                return fail(EXIT_FAILED, "cannot start libsodium");
+
+        int status = dispatch(argc, argv);
+        if (fflush(stdout) != 0 || ferror(stdout)) {
+                say("cannot write to standard output: %s", strerror(errno));
+                return status ? status : EXIT_FAILED;
+        }
+        return status;
 }

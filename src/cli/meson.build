@@ -1,2 +1,27 @@
 cli_main = files('main.c')
-cli_dep = declare_dependency(dependencies: [offline_dep, fuse_dep])
+
+cli_sources = files(
+  'arguments.c',
+  'cmd_bench.c',
+  'cmd_cat.c',
+  'cmd_check.c',
+  'cmd_export.c',
+  'cmd_import.c',
+  'cmd_info.c',
+  'cmd_init.c',
+  'cmd_key.c',
+  'cmd_ls.c',
+  'cmd_migrate.c',
+  'cmd_mount.c',
+  'cmd_recover.c',
+  'cmd_selftest.c',
+  'cmd_unmount.c',
+  'message.c',
+)
+
+cli_needs = [offline_dep, fuse_dep, threads, openssl]
+cli_args = openssl.found() ? ['-DXOOFS_OPENSSL'] : []
+
+cli_dep = declare_dependency(
+  link_with: static_library('cli', cli_sources, c_args: cli_args, dependencies: cli_needs),
+  dependencies: cli_needs)

@@ -1,0 +1,275 @@
+#include "cli/arguments.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+#include "volume/keyset.h"
+#include "volume/slot.h"
+
+/* getopt_long() returns a letter, or this plus the flag. */
+#define FIRST_LONG_CODE 256
+
+static const struct {
+        const char *name;
+        char letter;
+        const char *value;
+        const char *help;
+} flags[FLAG_COUNT] = {
+        [FLAG_CIPHER] = { "cipher", 0, "NAME", "xoofff-wbc, adiantum or adiantum-20" },
+        [FLAG_SECTOR_SIZE] = { "sector-size", 0, "N", "4096, or 512 for SD cards" },
+        [FLAG_INTEGRITY] = { "integrity", 0, NULL, "detect changed or damaged sectors" },
+        [FLAG_NO_INTEGRITY] = { "no-integrity", 0, NULL, "stop detecting them" },
+        [FLAG_NAME_MAX] = { "name-max", 0, "N", "longest name in the backing folder, 48 to 255" },
+        [FLAG_NEW_KEY] = { "new-key", 0, NULL, "replace the master key" },
+        [FLAG_YES] = { "yes", 0, NULL, "do not ask before dropping key slots" },
+        [FLAG_DRY_RUN] = { "dry-run", 0, NULL, "show the work and the space needed; do nothing" },
+        [FLAG_FOREGROUND] = { "foreground", 'f', NULL, "stay in the foreground" },
+        [FLAG_OPTIONS] = { "options", 'o', "LIST", "mount options, joined by commas" },
+        [FLAG_LABEL] = { "label", 0, "LABEL", "the key slot's name" },
+        [FLAG_REPAIR] = { "repair", 0, NULL, "mend what can be mended; never deletes content" },
+        [FLAG_LONG] = { "long", 'l', NULL, "show modes, owners, sizes and times" },
+        [FLAG_OVERWRITE] = { "overwrite", 0, NULL, "replace files that exist" },
+        [FLAG_JSON] = { "json", 0, NULL, "print JSON" },
+        [FLAG_ALL] = { "all", 0, NULL, "every algorithm of the library" },
+        [FLAG_PASSWORD_FILE] = { "password-file", 0, "FILE",
+                                 "the password is its first line; - is standard input" },
+        [FLAG_PASSWORD_COMMAND] = { "password-command", 0, "CMD",
+                                    "the password is the first line that it prints" },
+        [FLAG_KEY_FILE] = { "key-file", 0, "FILE", "the secret is all of its bytes" },
+        [FLAG_RECOVERY_KEY_FILE] = { "recovery-key-file", 0, "FILE", "it holds the recovery key" },
+        [FLAG_NEW_PASSWORD_FILE] = { "new-password-file", 0, "FILE",
+                                     "the new password is its first line" },
+        [FLAG_NEW_KEY_FILE] = { "new-key-file", 0, "FILE", "the new secret is all of its bytes" },
+        [FLAG_KDF_MEMORY] = { "kdf-memory", 0, "MIB",
+                              "Argon2id memory (default: 256, or a quarter of RAM)" },
+        [FLAG_KDF_PASSES] = { "kdf-passes", 0, "N",
+                              "Argon2id passes (default: about a second's worth)" },
+        [FLAG_HELP] = { "help", 'h', NULL, "show this help" },
+};
+
+static bool takes(const struct command *command, enum flag flag)
+{
+        return (command->flags | FLAG(HELP)) >> flag & 1;
+}
+
+static bool parse_number(unsigned *number, const char *text, unsigned lowest, unsigned highest)
+{
+        char *end;
+
+        errno = 0;
+        unsigned long value = strtoul(text, &end, 10);
+        if (text[0] < '0' || text[0] > '9' || *end || errno || value < lowest || value > highest)
+                return false;
+        *number = (unsigned)value;
+        return true;
+}
+
+static int set_number(unsigned *number, enum flag flag, const char *text, unsigned lowest,
+                      unsigned highest)
+{
+        if (parse_number(number, text, lowest, highest))
+                return 0;
+        return fail(EXIT_USAGE, "--%s takes a number from %u to %u, not '%s'", flags[flag].name,
+                    lowest, highest, text);
+}
+
+static int set_sector_size(unsigned *size, const char *text)
+{
+        if (parse_number(size, text, 512, 4096) && (*size == 512 || *size == 4096))
+                return 0;
+        return fail(EXIT_USAGE, "--sector-size takes 512 or 4096, not '%s'", text);
+}
+
+static int set_source(struct secret_source *source, enum secret_origin origin, enum flag flag,
+                      const char *where)
+{
+        if (source->origin != FROM_TERMINAL)
+                return fail(EXIT_USAGE, "--%s is a second source for the same secret; give one",
+                            flags[flag].name);
+        *source = (struct secret_source){ origin, where };
+        return 0;
+}
+
+static int add_option_list(struct arguments *arguments, const char *list)
+{
+        if (arguments->option_list_count == MAX_OPTION_LISTS)
+                return fail(EXIT_USAGE, "too many -o; join the options with commas");
+        arguments->option_lists[arguments->option_list_count++] = list;
+        return 0;
+}
+
+static void set_switch(struct arguments *arguments, enum flag flag)
+{
+        bool *const switches[FLAG_COUNT] = {
+                [FLAG_INTEGRITY] = &arguments->integrity,
+                [FLAG_NO_INTEGRITY] = &arguments->no_integrity,
+                [FLAG_NEW_KEY] = &arguments->new_key,
+                [FLAG_YES] = &arguments->yes,
+                [FLAG_DRY_RUN] = &arguments->dry_run,
+                [FLAG_FOREGROUND] = &arguments->foreground,
+                [FLAG_REPAIR] = &arguments->repair,
+                [FLAG_LONG] = &arguments->long_listing,
+                [FLAG_OVERWRITE] = &arguments->overwrite,
+                [FLAG_JSON] = &arguments->json,
+                [FLAG_ALL] = &arguments->all,
+                [FLAG_HELP] = &arguments->help,
+        };
+
+        *switches[flag] = true;
+}
+
+static int set_flag(struct arguments *arguments, enum flag flag, const char *value)
+{
+        switch (flag) {
+        case FLAG_CIPHER:
+                arguments->cipher = value;
+                return 0;
+        case FLAG_LABEL:
+                arguments->label = value;
+                return 0;
+        case FLAG_OPTIONS:
+                return add_option_list(arguments, value);
+        case FLAG_SECTOR_SIZE:
+                return set_sector_size(&arguments->sector_size, value);
+        case FLAG_NAME_MAX:
+                return set_number(&arguments->name_max, flag, value, NAME_MAX_LOWEST,
+                                  NAME_MAX_HIGHEST);
+        case FLAG_KDF_MEMORY:
+                return set_number(&arguments->kdf_memory_mib, flag, value, 1,
+                                  KDF_MAX_MEMORY_KIB / 1024);
+        case FLAG_KDF_PASSES:
+                return set_number(&arguments->kdf_passes, flag, value, 1, KDF_MAX_PASSES);
+        case FLAG_PASSWORD_FILE:
+                return set_source(&arguments->secret, FROM_PASSWORD_FILE, flag, value);
+        case FLAG_PASSWORD_COMMAND:
+                return set_source(&arguments->secret, FROM_PASSWORD_COMMAND, flag, value);
+        case FLAG_KEY_FILE:
+                return set_source(&arguments->secret, FROM_KEY_FILE, flag, value);
+        case FLAG_RECOVERY_KEY_FILE:
+                return set_source(&arguments->secret, FROM_RECOVERY_KEY_FILE, flag, value);
+        case FLAG_NEW_PASSWORD_FILE:
+                return set_source(&arguments->new_secret, FROM_PASSWORD_FILE, flag, value);
+        case FLAG_NEW_KEY_FILE:
+                return set_source(&arguments->new_secret, FROM_KEY_FILE, flag, value);
+        default:
+                set_switch(arguments, flag);
+                return 0;
+        }
+}
+
+/* Fills in getopt_long()'s two tables. They hold the flags of every command, so that one which
+ * belongs to another command is never taken as the abbreviation of one of ours. */
+static void describe_flags(char *letters, struct option *names)
+{
+        *letters++ = ':';
+        for (int flag = 0; flag < FLAG_COUNT; flag++) {
+                names[flag].name = flags[flag].name;
+                names[flag].has_arg = flags[flag].value ? required_argument : no_argument;
+                names[flag].val = FIRST_LONG_CODE + flag;
+                if (flags[flag].letter)
+                        *letters++ = flags[flag].letter;
+                if (flags[flag].letter && flags[flag].value)
+                        *letters++ = ':';
+        }
+}
+
+static enum flag flag_of_code(int code)
+{
+        for (int flag = 0; flag < FLAG_COUNT; flag++)
+                if (flags[flag].letter == code)
+                        return (enum flag)flag;
+        return (enum flag)(code - FIRST_LONG_CODE);
+}
+
+static int refuse_unknown_flag(const char *word)
+{
+        if (optopt >= FIRST_LONG_CODE)
+                return fail(EXIT_USAGE, "--%s takes no value", flags[flag_of_code(optopt)].name);
+        if (optopt)
+                return fail(EXIT_USAGE, "unknown option '-%c'", optopt);
+
+        /* What follows '=' may be a password, so it is not repeated. */
+        say("unknown option '%.*s'", (int)strcspn(word, "="), word);
+        if (strncmp(word, "--pass", strlen("--pass")) == 0)
+                hint("other users can see arguments, so a password is never one; "
+                     "use --password-file or --password-command");
+        return EXIT_USAGE;
+}
+
+static int parse_flags(struct arguments *arguments, const struct command *command, int argc,
+                       char **argv)
+{
+        char letters[2 * FLAG_COUNT + 2] = { 0 };
+        struct option names[FLAG_COUNT + 1] = { 0 };
+        int code;
+
+        describe_flags(letters, names);
+        while ((code = getopt_long(argc, argv, letters, names, NULL)) != -1) {
+                if (code == ':')
+                        return fail(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
+                if (code == '?')
+                        return refuse_unknown_flag(argv[optind - 1]);
+
+                enum flag flag = flag_of_code(code);
+                if (!takes(command, flag) && code < FIRST_LONG_CODE)
+                        return fail(EXIT_USAGE, "%s does not take -%c", command->name, code);
+                if (!takes(command, flag))
+                        return fail(EXIT_USAGE, "%s does not take --%s", command->name,
+                                    flags[flag].name);
+                int status = set_flag(arguments, flag, optarg);
+                if (status)
+                        return status;
+        }
+        arguments->operands = argv + optind;
+        arguments->operand_count = argc - optind;
+        return 0;
+}
+
+static int check_whole(const struct arguments *arguments, const struct command *command)
+{
+        if (arguments->integrity && arguments->no_integrity)
+                return fail(EXIT_USAGE, "--integrity and --no-integrity contradict each other");
+        if (arguments->operand_count < command->min_operands)
+                return fail(EXIT_USAGE, "%s needs %s", command->name, command->operands);
+        if (arguments->operand_count > command->max_operands)
+                return fail(EXIT_USAGE, "unexpected argument '%s'",
+                            arguments->operands[command->max_operands]);
+        return 0;
+}
+
+int arguments_parse(struct arguments *arguments, const struct command *command, int argc,
+                    char **argv)
+{
+        *arguments = (struct arguments){ 0 };
+
+        int status = parse_flags(arguments, command, argc, argv);
+        if (!status && !arguments->help)
+                status = check_whole(arguments, command);
+        if (status)
+                hint("see 'xoofs %s --help'", command->name);
+        return status;
+}
+
+void print_command_help(const struct command *command)
+{
+        printf("Usage: xoofs %s [OPTION...]%s%s\n\n%s.\n", command->name,
+               command->operands[0] ? " " : "", command->operands, command->summary);
+        if (command->details)
+                printf("\n%s", command->details);
+
+        puts("\nOptions:");
+        for (int flag = 0; flag < FLAG_COUNT; flag++) {
+                char spelling[40];
+
+                if (!takes(command, (enum flag)flag))
+                        continue;
+                char letter[] = { '-', flags[flag].letter, ',', ' ', 0 };
+                snprintf(spelling, sizeof(spelling), "%s--%s %s", flags[flag].letter ? letter : "",
+                         flags[flag].name, flags[flag].value ? flags[flag].value : "");
+                printf("  %-25s %s\n", spelling, flags[flag].help);
+        }
+}

@@ -1,0 +1,104 @@
+/* The command line, parsed. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_OPTION_LISTS 16
+
+enum secret_origin {
+        FROM_TERMINAL,
+        FROM_PASSWORD_FILE,
+        FROM_PASSWORD_COMMAND,
+        FROM_KEY_FILE,
+        FROM_RECOVERY_KEY_FILE,
+};
+
+struct secret_source {
+        enum secret_origin origin;
+        const char *where; /* a path, "-" for standard input, or a shell command */
+};
+
+/* What was not given is zero. Numbers are within their ranges. */
+struct arguments {
+        char **operands; /* as many as the command takes, then NULL */
+        int operand_count;
+
+        struct secret_source secret;
+        struct secret_source new_secret;
+        unsigned kdf_memory_mib;
+        unsigned kdf_passes;
+        const char *label;
+
+        const char *cipher; /* unchecked, since bench knows more ciphers than volumes do */
+        unsigned sector_size;
+        unsigned name_max;
+        bool integrity;
+        bool no_integrity;
+
+        bool foreground;
+        const char *option_lists[MAX_OPTION_LISTS]; /* one for each -o */
+        int option_list_count;
+        bool from_mount_program; /* run by mount(8), which adds options of its own */
+
+        bool all;
+        bool dry_run;
+        bool json;
+        bool long_listing;
+        bool new_key;
+        bool overwrite;
+        bool repair;
+        bool yes;
+        bool help;
+};
+
+enum flag {
+        FLAG_CIPHER,
+        FLAG_SECTOR_SIZE,
+        FLAG_INTEGRITY,
+        FLAG_NO_INTEGRITY,
+        FLAG_NAME_MAX,
+        FLAG_NEW_KEY,
+        FLAG_YES,
+        FLAG_DRY_RUN,
+        FLAG_FOREGROUND,
+        FLAG_OPTIONS,
+        FLAG_LABEL,
+        FLAG_REPAIR,
+        FLAG_LONG,
+        FLAG_OVERWRITE,
+        FLAG_JSON,
+        FLAG_ALL,
+        FLAG_PASSWORD_FILE,
+        FLAG_PASSWORD_COMMAND,
+        FLAG_KEY_FILE,
+        FLAG_RECOVERY_KEY_FILE,
+        FLAG_NEW_PASSWORD_FILE,
+        FLAG_NEW_KEY_FILE,
+        FLAG_KDF_MEMORY,
+        FLAG_KDF_PASSES,
+        FLAG_HELP,
+        FLAG_COUNT,
+};
+
+#define FLAG(name) (UINT32_C(1) << FLAG_##name)
+
+struct command {
+        const char *name;     /* one word or two */
+        const char *operands; /* as the help shows them */
+        int min_operands;
+        int max_operands;
+        uint32_t flags;
+        int (*run)(const struct arguments *arguments); /* returns an exit code */
+        const char *summary;
+        const char *details; /* more help, or NULL */
+};
+
+/* Parses argv from index 1 on, and may reorder it. Returns 0, or EXIT_USAGE after a message. */
+int arguments_parse(struct arguments *arguments, const struct command *command, int argc,
+                    char **argv);
+
+void print_command_help(const struct command *command);
+
+#endif

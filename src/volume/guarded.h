@@ -1,0 +1,14 @@
+/* Memory for secrets: locked against swapping, left out of core dumps, between guard pages. */
+#ifndef VOLUME_GUARDED_H
+#define VOLUME_GUARDED_H
+
+#include <stddef.h>
+
+/* Returns zeroed memory aligned to 64 bytes, or NULL. The lock does not survive fork(), and is
+ * left out once RLIMIT_MEMLOCK is used up. */
+void *guarded_alloc(size_t size);
+
+/* Wipes and frees. Takes NULL. */
+void guarded_free(void *memory);
+
+#endif
