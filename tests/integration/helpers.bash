@@ -1,0 +1,260 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2034 # The variables are for the tests.
+#
+# Every bats file loads this. Each test starts in its own folder, $SCRATCH, which holds the empty
+# folders $VOL and $MNT and the password file $PASSWORD. Afterwards everything mounted below it is
+# unmounted and it is removed. A file with its own setup or teardown calls make_scratch and
+# remove_scratch from them.
+
+bats_require_minimum_version 1.5.0
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# The program under test.
+XOOFS=$(realpath -m "${XOOFS:-$TOP/build/xoofs}")
+CHEAP_KDF=(--kdf-memory 1 --kdf-passes 1)
+export LC_ALL=C.UTF-8
+PATH=$PATH:/usr/sbin:/sbin
+
+setup() {
+        make_scratch
+}
+
+teardown() {
+        remove_scratch
+}
+
+# Not under bats's own folder, which other users cannot enter, nor under /tmp, which may be a tmpfs.
+make_scratch() {
+        SCRATCH=$(realpath "$(mktemp -d "${TMPDIR:-/var/tmp}/xoofs-test.XXXXXX")")
+        VOL=$SCRATCH/vol MNT=$SCRATCH/mnt PASSWORD=$SCRATCH/password
+        IN_NAMESPACE=() AS_USER=()
+        umask 022
+        chmod 755 "$SCRATCH"
+        mkdir "$VOL" "$MNT" "$SCRATCH/.daemons"
+        echo 'correct horse' >"$PASSWORD"
+        cd "$SCRATCH" || return
+}
+
+remove_scratch() {
+        local record
+        cd /
+        unmount_everything
+        if [[ -n ${NAMESPACE_HOLDER:-} ]]; then
+                kill "$NAMESPACE_HOLDER"
+                IN_NAMESPACE=()
+                unmount_everything
+        fi
+        for record in "$SCRATCH"/.daemons/*.pid; do
+                [[ -e $record ]] || continue
+                record=${record%.pid}
+                eventually test -s "$record.status" || kill -KILL "$(<"$record.pid")"
+                # bats shows this only if the test failed.
+                sed 's/^/daemon: /' "$record.log"
+        done
+        ((EUID == 0)) || chmod -R u+rwX "$SCRATCH"
+        rm -rf --one-file-system "$SCRATCH"
+}
+
+# Unmounts what lies below $SCRATCH, the newest first.
+unmount_everything() {
+        local point
+        "${IN_NAMESPACE[@]}" tac /proc/self/mounts | while read -r _ point _; do
+                [[ $point != "$SCRATCH"/* ]] || force_unmount "$(printf %b "$point")"
+        done
+}
+
+force_unmount() {
+        if ((EUID == 0)); then
+                "${IN_NAMESPACE[@]}" umount --no-canonicalize --force --lazy "$1"
+        else
+                fusermount3 -uz "$1"
+        fi
+}
+
+# --- Assertions ---
+
+fail() {
+        echo "$*" >&2
+        return 1
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+        [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
+}
+
+# contains TEXT PART
+contains() {
+        [[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"
+}
+
+# fails_with MESSAGE COMMAND...: the command fails and its output holds the message.
+fails_with() {
+        local said
+        if said=$("${@:2}" 2>&1); then
+                fail "succeeded, but should have failed with '$1': ${*:2}"
+        else
+                contains "$said" "$1"
+        fi
+}
+
+# eventually COMMAND...: retries until the command succeeds, for $PATIENCE seconds.
+eventually() {
+        local deadline=$((SECONDS + ${PATIENCE:-20}))
+        until "$@"; do
+                ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+                sleep 0.01
+        done
+}
+
+# same_tree A B: the same names, types, contents, link targets and modes.
+same_tree() {
+        local format='%P %y %m\n'
+        diff -r --no-dereference "$1" "$2" &&
+                diff <(find "$1" -mindepth 1 -printf "$format" | sort) \
+                        <(find "$2" -mindepth 1 -printf "$format" | sort)
+}
+
+# --- Volumes and mounts: these act on $VOL and $MNT, so "MNT=other mount_volume" works ---
+
+xoofs() {
+        as_user "$XOOFS" "$@"
+}
+
+# make_volume [INIT-OPTION...]
+make_volume() {
+        xoofs init "${CHEAP_KDF[@]}" --password-file "$PASSWORD" "$@" "$VOL" 2>"$SCRATCH/.init" ||
+                fail "init failed: $(<"$SCRATCH/.init")"
+}
+
+# The stem of the files that hold the pid, log and exit status of $MNT's daemon.
+daemon_record() {
+        echo "$SCRATCH/.daemons/${MNT//\//_}"
+}
+
+daemon_pid() {
+        cat "$(daemon_record).pid"
+}
+
+daemon_log() {
+        cat "$(daemon_record).log"
+}
+
+is_mounted() {
+        "${IN_NAMESPACE[@]}" grep -qF " ${MNT// /\\040} fuse" /proc/self/mounts
+}
+
+mount_has_settled() {
+        [[ -s $1.status ]] || { [[ -s $1.pid ]] && is_mounted; }
+}
+
+# mount_volume [MOUNT-OPTION...]: runs the daemon with -f, so that its log and status are known.
+mount_volume() {
+        local record
+        record=$(daemon_record)
+        rm -f "$record".{pid,status}
+        # shellcheck disable=SC2016 # The inner shell expands these.
+        sh -c '"$@" & echo $! >"$0.pid"; wait $!; echo $? >"$0.status"' "$record" \
+                "${AS_USER[@]}" "$XOOFS" mount -f --password-file "$PASSWORD" "$@" "$VOL" "$MNT" \
+                >"$record.log" 2>&1 3>&- &
+        eventually mount_has_settled "$record" || return
+        [[ ! -e $record.status ]] || fail "mount failed: $(daemon_log)"
+}
+
+# Waits for the daemon to end, and prints its exit status.
+daemon_status() {
+        eventually test -s "$(daemon_record).status" && cat "$(daemon_record).status"
+}
+
+# Fails unless the daemon ends with status 0, which is how a sanitizer's report fails a test.
+unmount_volume() {
+        xoofs unmount "$MNT" || return
+        [[ $(daemon_status) == 0 ]] || fail "the daemon ended with status $(daemon_status)"
+}
+
+# remount_volume [MOUNT-OPTION...]: afterwards, reads come from the backing folder.
+remount_volume() {
+        unmount_volume && mount_volume "$@"
+}
+
+# fresh_mount [INIT-OPTION...]
+fresh_mount() {
+        make_volume "$@" && mount_volume
+}
+
+# Kills the daemon as a crash would, and leaves its stale mount in place.
+kill_daemon() {
+        kill -KILL "$(daemon_pid)" && daemon_status >/dev/null
+}
+
+# backing_path PATH: the backing entry of a path in the mount, found by its inode number.
+backing_path() {
+        find "$VOL" -inum "$(stat -c %i "$1")" -print -quit | grep .
+}
+
+# flip_byte FILE OFFSET
+flip_byte() {
+        local byte
+        byte=$(od -An -tu1 -j "$2" -N 1 "$1")
+        printf '%b' "\\0$(printf %o $((byte ^ 255)))" |
+                dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# random_file PATH SIZE
+random_file() {
+        head -c "$2" /dev/urandom >"$1"
+}
+
+# --- Users and backing stores ---
+
+# require_root REASON
+require_root() {
+        ((EUID == 0)) || skip "needs root $*"
+}
+
+# as_user COMMAND...: runs a program as the user that use_ordinary_user chose, else as ourselves.
+as_user() {
+        "${AS_USER[@]}" "$@"
+}
+
+# From here on, xoofs, the mount helpers and as_user run without privilege. Root hands $SCRATCH to
+# "nobody", who gets a /dev/fuse of its own in a private mount namespace, since the machine's may
+# be closed to it. Only as_user sees the mounts made there. Make backing stores first.
+use_ordinary_user() {
+        ((EUID == 0)) || return 0
+        mkdir "$SCRATCH/.dev"
+        # The checkout may lie in a folder that the user cannot enter.
+        cp "$XOOFS" "$SCRATCH/xoofs"
+        XOOFS=$SCRATCH/xoofs
+        chown -R nobody: "$SCRATCH"
+        (cd "$SCRATCH" && exec unshare --mount --propagation private sh -ec '
+                mount -t tmpfs -o dev none .dev
+                mknod -m 666 .dev/fuse c 10 229
+                mount --bind .dev/fuse /dev/fuse
+                touch .namespace-ready
+                exec sleep 3600') 3>&- &
+        NAMESPACE_HOLDER=$!
+        eventually test -e "$SCRATCH/.namespace-ready" || return
+        IN_NAMESPACE=(nsenter --target "$NAMESPACE_HOLDER" --mount --root --wd)
+        AS_USER=("${IN_NAMESPACE[@]}" setpriv --reuid nobody --regid nogroup --clear-groups
+                env "HOME=$SCRATCH")
+}
+
+# use_tmpfs SIZE: puts $VOL on a tmpfs of that size, mounted at $DISK.
+use_tmpfs() {
+        require_root "to mount a tmpfs"
+        DISK=$SCRATCH/disk VOL=$SCRATCH/disk/vol
+        mkdir "$DISK"
+        mount -t tmpfs -o "size=$1,mode=755" none "$DISK" && mkdir "$VOL"
+}
+
+# use_ext4 SIZE [MKFS-OPTION...]: puts $VOL on a new ext4 of that size, mounted at $DISK.
+use_ext4() {
+        require_root "to mount a disk image"
+        [[ -e /dev/loop-control ]] || skip "needs loop devices"
+        DISK=$SCRATCH/disk VOL=$SCRATCH/disk/vol
+        mkdir "$DISK"
+        truncate -s "$1" "$DISK.img"
+        mkfs.ext4 -q -b 4096 -I 256 -m 0 "${@:2}" "$DISK.img" &&
+                mount -o loop "$DISK.img" "$DISK" && mkdir "$VOL"
+}
