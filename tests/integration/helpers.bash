@@ -8,12 +8,13 @@
 
 bats_require_minimum_version 1.5.0
 
-TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=../../tools/lib/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../tools/lib/setup.sh"
+
 # The program under test.
 XOOFS=$(realpath -m "${XOOFS:-$TOP/build/xoofs}")
 CHEAP_KDF=(--kdf-memory 1 --kdf-passes 1)
 export LC_ALL=C.UTF-8
-PATH=$PATH:/usr/sbin:/sbin
 
 setup() {
         make_scratch

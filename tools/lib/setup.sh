@@ -57,7 +57,7 @@ need_packages() {
 
         echo "Installing ${missing[*]}" >&2
         update_package_lists
-        apt_get install -y --no-install-recommends "${missing[@]}" ||
+        apt_get install -y --no-install-recommends --no-remove "${missing[@]}" ||
                 die "could not install: ${missing[*]}"
 }
 
