@@ -26,6 +26,7 @@ openssl = dependency('libcrypto', required: get_option('openssl'))
 cmocka = dependency('cmocka', required: get_option('tests'))
 
 # Each layer declares NAME_dep, which brings in the layers below it.
+subdir('asm')
 subdir('crypto')
 subdir('src/volume')
 subdir('src/store')

@@ -1,1 +1,20 @@
-crypto_dep = declare_dependency(include_directories: includes)
+crypto_sources = files(
+  'aes.c',
+  'backend.c',
+  'bytes.c',
+  'chacha.c',
+  'hbsh.c',
+  'nh.c',
+  'poly1305.c',
+  'wide.c',
+  'wide_self_test.c',
+  'xoodoo.c',
+  'xoofff.c',
+  'xoofff_wbc.c',
+)
+
+crypto_lib = static_library('ciphers', crypto_sources, arch_sources,
+                            include_directories: includes, link_whole: arch_libraries,
+                            dependencies: threads, gnu_symbol_visibility: 'hidden', pic: true)
+crypto_dep = declare_dependency(include_directories: includes, link_with: crypto_lib,
+                                dependencies: threads)

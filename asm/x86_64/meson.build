@@ -1,0 +1,1 @@
+arch_sources = files('../../crypto/backend_generic.c')

@@ -1,0 +1,29 @@
+#include "crypto/bytes.h"
+
+#include <alloca.h>
+
+#ifdef CRYPTO_VALGRIND
+#include <valgrind/memcheck.h>
+#endif
+
+__attribute__((noinline, no_sanitize_address)) void wipe_stack_below(size_t size)
+{
+        wipe(alloca(size), size);
+}
+
+bool secrets_equal(const uint8_t *a, const uint8_t *b, size_t length)
+{
+        uint32_t difference = 0;
+
+        for (size_t i = 0; i < length; i++) {
+                difference |= a[i] ^ b[i];
+                /* Hides the value, so that the compiler cannot leave the loop early. */
+                __asm__("" : "+r"(difference));
+        }
+        uint32_t equal = (difference - 1) >> 31;
+#ifdef CRYPTO_VALGRIND
+        /* The one place where something derived from a secret becomes public. */
+        VALGRIND_MAKE_MEM_DEFINED(&equal, sizeof(equal));
+#endif
+        return equal;
+}
