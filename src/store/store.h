@@ -5,11 +5,26 @@
 
 #include "volume/keyset.h"
 
-/* The store borrows the descriptor and the keys. */
+#include <sys/types.h>
+
+struct store_file;
+
+/* While a migration converts a large file in place, the file's first bytes exist only in its
+ * replacement. An overlay tells readers where. */
+struct overlay {
+        /* Asked once for each file under the old keys, when its header has been read. Returns how
+         * many bytes to take from *replacement instead, or 0. The overlay owns the replacement. */
+        off_t (*find)(struct overlay *self, int fd, const uint8_t *nonce,
+                      struct store_file **replacement);
+};
+
+/* The store borrows the descriptor, the keys and the overlay. */
 struct store {
         int root;                    /* the volume's folder, open for reading */
         const struct keyset *keys;   /* of the configuration's settings */
         const struct keyset *target; /* of an unfinished migration, or NULL */
+        struct overlay *overlay;     /* of an unfinished migration, or NULL */
+        bool shared;                 /* others change the folder, so nothing is remembered */
         bool read_only;              /* nothing is written, not even a lost id file */
 };
 

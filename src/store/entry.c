@@ -1,0 +1,195 @@
+#include "store/entry.h"
+
+#include "store/loan.h"
+#include "store/side.h"
+#include "store/symlink.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+int entry_name(struct store_dir *dir, const char *text, struct stored_name *name)
+{
+        if (dir->store->read_only)
+                return -EROFS;
+        struct dir_id id;
+        int err = dir_make_id(dir, &id);
+        return err ? err : name_encode(dir->store->keys, &id, text, name);
+}
+
+/* The side file goes first: an entry without it would have no name after a crash. */
+static int begin_name(const struct store_dir *dir, const struct stored_name *name)
+{
+        return side_write_name(dir->store, dir->fd, name, true);
+}
+
+/* Removes a side file that no entry needs. The sync keeps a crash from bringing the entry back. */
+static void drop_name(const struct store_dir *dir, const char *entry)
+{
+        struct stat st;
+        if (name_shape(entry) == SHAPE_LONG && backing_stat(dir->fd, entry, &st) == -ENOENT &&
+            backing_sync_dir(dir->fd) == 0)
+                side_remove_name(dir->fd, entry);
+}
+
+/* Takes the result of the system call that was to make the entry. */
+static int end_name(const struct store_dir *dir, const struct stored_name *name, int result)
+{
+        result = or_errno(result);
+        if (result < 0)
+                drop_name(dir, name->entry);
+        return result;
+}
+
+int entry_create(struct store_dir *dir, const struct stored_name *name, mode_t mode)
+{
+        const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+        int err = begin_name(dir, name);
+        return err ? err
+                   : end_name(dir, name, openat(dir->fd, name->entry, flags, mode & ALLPERMS));
+}
+
+int entry_mknod(struct store_dir *dir, const struct stored_name *name, mode_t mode, dev_t device)
+{
+        int err = begin_name(dir, name);
+        return err ? err : end_name(dir, name, mknodat(dir->fd, name->entry, mode, device));
+}
+
+int entry_symlink(struct store_dir *dir, const struct stored_name *name, const char *target)
+{
+        char stored[PATH_MAX];
+        int err = symlink_encode(name->keys, target, stored);
+        if (!err)
+                err = begin_name(dir, name);
+        return err ? err : end_name(dir, name, symlinkat(stored, dir->fd, name->entry));
+}
+
+int entry_link(struct store_dir *dir, const struct stored_name *name, int fd)
+{
+        int err = begin_name(dir, name);
+        if (err)
+                return err;
+        return end_name(
+                dir, name,
+                linkat(AT_FDCWD, fd_path(fd).text, dir->fd, name->entry, AT_SYMLINK_FOLLOW));
+}
+
+static int give_new_id(const struct store_dir *parent, const struct stored_name *name)
+{
+        int fd = backing_open(parent->store, parent->fd, name->entry, O_PATH | O_DIRECTORY);
+        if (fd < 0)
+                return fd;
+
+        struct dir_id id;
+        randombytes_buf(id.bytes, sizeof(id.bytes));
+        int err = side_write_id(parent->store, fd, name->keys, &id, false);
+        close(fd);
+        return err;
+}
+
+int entry_mkdir(struct store_dir *dir, const struct stored_name *name, mode_t mode)
+{
+        int err = begin_name(dir, name);
+        if (!err)
+                err = end_name(dir, name, mkdirat(dir->fd, name->entry, mode & ALLPERMS));
+        if (err)
+                return err;
+
+        err = give_new_id(dir, name);
+        if (err && unlinkat(dir->fd, name->entry, AT_REMOVEDIR) == 0)
+                drop_name(dir, name->entry);
+        return err;
+}
+
+int entry_unlink(struct store_dir *dir, const char *entry)
+{
+        if (unlinkat(dir->fd, entry, 0) < 0)
+                return -errno;
+        drop_name(dir, entry);
+        return 0;
+}
+
+static int refuse_content(void *context, const struct backing_entry *entry)
+{
+        bool *has_long_names = context;
+        if (is_dot_or_dot_dot(entry->name) || strcmp(entry->name, DIR_ID_FILE) == 0)
+                return 0;
+        if (name_shape(entry->name) != SHAPE_SIDE)
+                return -ENOTEMPTY;
+        *has_long_names = true;
+        return 0;
+}
+
+static int unlink_side_file(int dir, const char *file)
+{
+        if (unlinkat(dir, file, 0) == 0 || errno == ENOENT)
+                return 0;
+        if (errno != EISDIR)
+                return -errno;
+        return or_errno(unlinkat(dir, file, AT_REMOVEDIR));
+}
+
+static int unlink_name_file(void *context, const struct backing_entry *entry)
+{
+        const int *dir = context;
+        return name_shape(entry->name) == SHAPE_SIDE ? unlink_side_file(*dir, entry->name) : 0;
+}
+
+static int unlink_side_files(int dir, bool has_long_names)
+{
+        int err = has_long_names ? backing_scan(dir, 0, 0, unlink_name_file, &dir) : 0;
+        return err ? err : unlink_side_file(dir, DIR_ID_FILE);
+}
+
+/* Empties a directory that holds only side files. If it then stays after all, nothing is lost: it
+ * has no entries, and its next one gives it an id. */
+static int clear_empty_dir(const struct store_dir *parent, const char *entry)
+{
+        int fd = backing_open(parent->store, parent->fd, entry, O_RDONLY | O_DIRECTORY);
+        if (fd < 0)
+                return fd;
+
+        bool has_long_names = false;
+        int err = backing_scan(fd, 0, 0, refuse_content, &has_long_names);
+        if (!err) {
+                struct loan loan = loan_on(parent->store, fd);
+                do
+                        err = unlink_side_files(fd, has_long_names);
+                while (loan_retry(&loan, err));
+        }
+        close(fd);
+        return err;
+}
+
+int entry_rmdir(struct store_dir *dir, const char *entry)
+{
+        int err = clear_empty_dir(dir, entry);
+        if (!err)
+                err = or_errno(unlinkat(dir->fd, entry, AT_REMOVEDIR));
+        if (!err)
+                drop_name(dir, entry);
+        return err;
+}
+
+int entry_rename(struct store_dir *from, const char *entry, struct store_dir *to,
+                 const struct stored_name *name, unsigned flags)
+{
+        int err = begin_name(to, name);
+        if (err)
+                return err;
+
+        err = or_errno(renameat2(from->fd, entry, to->fd, name->entry, flags));
+        if (!flags && (err == -ENOTEMPTY || err == -EEXIST)) {
+                err = clear_empty_dir(to, name->entry);
+                if (!err)
+                        err = or_errno(renameat(from->fd, entry, to->fd, name->entry));
+        }
+
+        if (err)
+                drop_name(to, name->entry);
+        else
+                drop_name(from, entry);
+        return err;
+}

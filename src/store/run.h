@@ -1,0 +1,39 @@
+/* Runs of sectors, between plaintext and the hold's scratch buffer. Private to the store. */
+#ifndef STORE_RUN_H
+#define STORE_RUN_H
+
+#include "store/hold.h"
+
+/* Consecutive sectors of one length that fit the scratch buffer, and the bytes wanted of them. */
+struct run {
+        uint64_t first;
+        size_t count;
+        size_t length, capacity; /* of each sector */
+        off_t offset;            /* of the first wanted byte, in the file */
+        size_t skip;             /* its place in the first sector */
+        size_t bytes;
+};
+
+/* The first run of a range of bytes, which is not empty. */
+struct run run_of(const struct settings *settings, off_t offset, size_t bytes);
+
+static inline uint64_t run_last(const struct run *run)
+{
+        return run->first + run->count - 1;
+}
+
+/* Reads and deciphers a run that lies within the size. */
+int run_read(const struct hold *hold, const struct run *run, uint8_t *out);
+
+/* Enciphers a run into the scratch buffer. What data leaves of its first and last sector is read
+ * from the file. NULL for data stands for zeros. */
+int run_encipher(const struct hold *hold, const struct run *run, const uint8_t *data);
+
+/* Writes the enciphered run, with the scratch buffer's bytes before and after it. */
+int run_store(const struct hold *hold, const struct run *run, size_t before, size_t after);
+
+/* Reads one sector into a buffer of its stored length, and leaves its content at the start.
+ * Returns 1 if it is a hole. Damage is -EBADMSG here, to tell it from the disk's own -EIO. */
+int sector_read(const struct hold *hold, uint64_t sector, uint8_t *buffer);
+
+#endif

@@ -1,0 +1,16 @@
+/* One working buffer for each thread, so that reads and writes allocate nothing. */
+#ifndef STORE_SCRATCH_H
+#define STORE_SCRATCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Sectors are handled in runs of up to this many bytes, which stay in the processor's cache between
+ * the cipher and the system call. */
+#define RUN_SIZE ((size_t)256 * 1024)
+
+/* The buffer has a page to spare before and after its RUN_SIZE bytes, for a header and filler. It
+ * is wiped when the thread ends. Returns NULL without memory. */
+uint8_t *scratch(void);
+
+#endif

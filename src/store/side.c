@@ -1,0 +1,145 @@
+#include "store/side.h"
+
+#include "store/backing.h"
+#include "store/loan.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Reads a whole file of at most room bytes. Anything else in its place is -EBADMSG. */
+static ssize_t read_small(const struct store *store, int dir, const char *file, void *buffer,
+                          size_t room)
+{
+        int fd = backing_open(store, dir, file, O_RDONLY);
+        if (fd < 0) /* a symlink or a socket */
+                return fd == -ELOOP || fd == -ENXIO ? -EBADMSG : fd;
+
+        struct stat st;
+        ssize_t length = or_errno(fstat(fd, &st));
+        if (length == 0)
+                length = S_ISREG(st.st_mode) && st.st_size <= (off_t)room
+                                 ? backing_read(fd, buffer, (size_t)st.st_size, 0)
+                                 : -EBADMSG;
+        close(fd);
+        return length;
+}
+
+static int create_small(int dir, const char *file)
+{
+        const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+        int fd = or_errno(openat(dir, file, flags, SIDE_FILE_MODE));
+        if (fd != -EEXIST)
+                return fd;
+        if (unlinkat(dir, file, 0) < 0 &&
+            (errno != EISDIR || unlinkat(dir, file, AT_REMOVEDIR) < 0))
+                return -errno;
+        return or_errno(openat(dir, file, flags, SIDE_FILE_MODE));
+}
+
+static int write_small(int dir, const char *file, const void *content, size_t length, bool durable)
+{
+        int fd = create_small(dir, file);
+        if (fd < 0)
+                return fd;
+
+        /* The umask must not narrow it. A backing store without modes refuses, which is fine. */
+        (void)fchmod(fd, SIDE_FILE_MODE);
+        int err = backing_write(fd, content, length, 0, NULL);
+        if (!err && durable)
+                err = or_errno(fsync(fd));
+        if (close(fd) < 0 && !err)
+                err = -errno;
+        if (err)
+                unlinkat(dir, file, 0);
+        else if (durable)
+                err = backing_sync_dir(dir);
+        return err;
+}
+
+int side_read_id(const struct store *store, int dir, const struct keyset *keys, struct dir_id *id)
+{
+        uint8_t block[NAME_BLOCK_STEP];
+        ssize_t length = read_small(store, dir, DIR_ID_FILE, block, sizeof(block));
+        if (length < 0)
+                return (int)length;
+
+        struct plain_name name;
+        if (!name_block_decipher(keys, KIND_NAME, block, (size_t)length, &name) || name.text[0])
+                return -EBADMSG;
+        *id = name.id;
+        return 0;
+}
+
+int side_write_id(const struct store *store, int dir, const struct keyset *keys,
+                  const struct dir_id *id, bool durable)
+{
+        uint8_t block[NAME_BLOCK_MAX];
+        size_t length = name_block_encipher(keys, KIND_NAME, id, "", block);
+
+        struct loan loan = loan_on(store, dir);
+        int err;
+        do
+                err = write_small(dir, DIR_ID_FILE, block, length, durable);
+        while (loan_retry(&loan, err));
+        return err;
+}
+
+struct side_file {
+        char name[NAME_HASH_TEXT + sizeof(SIDE_SUFFIX)];
+};
+
+static struct side_file side_file_of(const char *entry)
+{
+        struct side_file file;
+        memcpy(file.name, entry, NAME_HASH_TEXT);
+        memcpy(file.name + NAME_HASH_TEXT, SIDE_SUFFIX, sizeof(SIDE_SUFFIX));
+        return file;
+}
+
+int side_read_name(const struct store *store, int dir, const char *entry,
+                   char text[STORED_NAME_MAX + 1])
+{
+        struct side_file file = side_file_of(entry);
+        ssize_t length = read_small(store, dir, file.name, text, STORED_NAME_MAX);
+        if (length < 0)
+                return (int)length;
+        text[length] = '\0';
+
+        char expected[NAME_MAX + 1];
+        name_hash(text, SIDE_SUFFIX, expected);
+        return strlen(text) == (size_t)length && strcmp(expected, file.name) == 0 ? 0 : -EBADMSG;
+}
+
+static int sync_small(const struct store *store, int dir, const char *file)
+{
+        int fd = backing_open(store, dir, file, O_RDONLY);
+        if (fd < 0)
+                return fd;
+        int err = or_errno(fsync(fd));
+        close(fd);
+        return err ? err : backing_sync_dir(dir);
+}
+
+int side_write_name(const struct store *store, int dir, const struct stored_name *name,
+                    bool durable)
+{
+        if (!name->side[0])
+                return 0;
+
+        struct side_file file = side_file_of(name->entry);
+        char present[STORED_NAME_MAX + 1];
+        int err = side_read_name(store, dir, name->entry, present);
+        if (err == -ENOENT || err == -EBADMSG)
+                return write_small(dir, file.name, name->side, strlen(name->side), durable);
+
+        /* Whoever wrote it may have been killed before the sync. */
+        return !err && durable ? sync_small(store, dir, file.name) : err;
+}
+
+void side_remove_name(int dir, const char *entry)
+{
+        /* A side file that stays behind is harmless, and goes with its directory. */
+        if (name_shape(entry) == SHAPE_LONG)
+                unlinkat(dir, side_file_of(entry).name, 0);
+}
