@@ -1,0 +1,308 @@
+/* Every change to a volume's configuration. */
+#include <sodium.h>
+#include <string.h>
+
+#include "volume/unlock.h"
+
+/* Alters a copy of the configuration. Returns 0 or a fault's kind. */
+typedef int edit_function(struct config *config, const void *argument, struct fault *fault);
+
+/* Signs and saves the next configuration, and makes it the volume's. Needs the lock. */
+static int commit(struct volume *volume, struct config *next, const uint8_t master[MASTER_KEY_SIZE])
+{
+        if (!config_compute_mac(next->mac, next, master))
+                return fault_no_memory(&volume->fault);
+
+        int err = config_save(next, volume->root, &volume->fault);
+        if (err)
+                return err;
+        volume->config = *next;
+        volume->copies = COPIES_EQUAL;
+        return 0;
+}
+
+/* The configuration is read again under the lock: since the volume was opened, a user may have
+ * spent minutes at a prompt while another changed it. No edit only mends the copies. */
+static int change(struct volume *volume, edit_function *edit, const void *argument)
+{
+        struct fault *fault = &volume->fault;
+        struct config next;
+
+        int err = lock_config(volume->root, fault);
+        if (err)
+                return err;
+
+        err = config_load(&next, &volume->copies, volume->root, fault);
+        if (!err)
+                err = check_mac(&next, volume->masters->present, fault);
+        if (!err && edit)
+                err = edit(&next, argument, fault);
+        if (!err && (edit || volume->copies != COPIES_EQUAL))
+                err = commit(volume, &next, volume->masters->present);
+        unlock_config(volume->root);
+        return err;
+}
+
+int volume_mend_copies(struct volume *volume)
+{
+        return volume->copies == COPIES_EQUAL ? 0 : change(volume, NULL, NULL);
+}
+
+int volume_create(struct volume *volume, const struct settings *settings,
+                  const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
+                  int *set_aside)
+{
+        struct config first = { .settings = *settings, .slots.count = 1 };
+
+        int err = slot_create(&first.slots.items[0], request, master, &volume->fault);
+        if (!err)
+                err = lock_config(volume->root, &volume->fault);
+        if (err)
+                return err;
+
+        err = config_set_aside(set_aside, volume->root, &volume->fault);
+        if (!err)
+                err = commit(volume, &first, master);
+        unlock_config(volume->root);
+        return err ? err : volume_unlock_with_master(volume, master);
+}
+
+static int check_not_migrating(const struct config *config, struct fault *fault)
+{
+        if (config->migrating)
+                return fault_set(fault, FAULT_MIGRATING, "a migration is unfinished");
+        return 0;
+}
+
+static int check_can_add(const struct config *config, const char *label, struct fault *fault)
+{
+        if (check_not_migrating(config, fault))
+                return FAULT_MIGRATING;
+        if (slot_find(&config->slots, label))
+                return fault_set(fault, FAULT_REFUSED, "a key slot '%s' already exists", label);
+        if (config->slots.count == MAX_SLOTS)
+                return fault_set(fault, FAULT_REFUSED,
+                                 "all %d key slots are in use; remove one first", MAX_SLOTS);
+        return 0;
+}
+
+static int check_can_remove(const struct config *config, const char *label, struct fault *fault)
+{
+        if (check_not_migrating(config, fault))
+                return FAULT_MIGRATING;
+        if (!slot_find(&config->slots, label))
+                return fault_set(fault, FAULT_REFUSED, "there is no key slot '%.64s'", label);
+        if (config->slots.count == 1)
+                return fault_set(fault, FAULT_REFUSED,
+                                 "'%s' is the last key slot; add another before removing it",
+                                 label);
+        return 0;
+}
+
+int volume_check_not_migrating(struct volume *volume)
+{
+        return check_not_migrating(&volume->config, &volume->fault);
+}
+
+int volume_check_can_add(struct volume *volume, const char *label)
+{
+        return check_can_add(&volume->config, label, &volume->fault);
+}
+
+int volume_check_can_remove(struct volume *volume, const char *label)
+{
+        return check_can_remove(&volume->config, label, &volume->fault);
+}
+
+static int add_slot(struct config *config, const void *argument, struct fault *fault)
+{
+        const struct slot *slot = argument;
+
+        int err = check_can_add(config, slot->label, fault);
+        if (!err)
+                config->slots.items[config->slots.count++] = *slot;
+        return err;
+}
+
+int volume_add_slot(struct volume *volume, const struct slot_request *request)
+{
+        struct slot slot;
+
+        int err = slot_create(&slot, request, volume->masters->present, &volume->fault);
+        return err ? err : change(volume, add_slot, &slot);
+}
+
+struct replacement {
+        struct slot old;
+        struct slot new;
+};
+
+static int replace_slot(struct config *config, const void *argument, struct fault *fault)
+{
+        const struct replacement *slots = argument;
+        const struct slot *found = slot_find(&config->slots, slots->old.label);
+
+        if (check_not_migrating(config, fault))
+                return FAULT_MIGRATING;
+        if (!found || memcmp(found->salt, slots->old.salt, sizeof(found->salt)) != 0)
+                return fault_set(fault, FAULT_BUSY,
+                                 "another command changed key slot '%s' meanwhile",
+                                 slots->old.label);
+        config->slots.items[found - config->slots.items] = slots->new;
+        return 0;
+}
+
+int volume_replace_opened_slot(struct volume *volume, const struct slot_request *request)
+{
+        struct replacement slots = { .old = volume->opened_by };
+
+        int err = slot_create(&slots.new, request, volume->masters->present, &volume->fault);
+        if (err)
+                return err;
+        memcpy(slots.new.label, slots.old.label, sizeof(slots.new.label));
+        err = change(volume, replace_slot, &slots);
+        if (!err)
+                volume->opened_by = slots.new;
+        return err;
+}
+
+static int remove_slot(struct config *config, const void *label, struct fault *fault)
+{
+        struct slot_list *slots = &config->slots;
+
+        int err = check_can_remove(config, label, fault);
+        if (err)
+                return err;
+
+        size_t index = (size_t)(slot_find(slots, label) - slots->items);
+        slots->count--;
+        memmove(&slots->items[index], &slots->items[index + 1],
+                (slots->count - index) * sizeof(slots->items[0]));
+        return 0;
+}
+
+int volume_remove_slot(struct volume *volume, const char *label)
+{
+        return change(volume, remove_slot, label);
+}
+
+static int drop_previous(struct config *config, const void *unused, struct fault *fault)
+{
+        (void)unused;
+        (void)fault;
+        config->previous_count = 0;
+        return 0;
+}
+
+int volume_drop_previous(struct volume *volume)
+{
+        if (!volume->config.previous_count)
+                return 0;
+
+        int err = change(volume, drop_previous, NULL);
+        if (err)
+                return err;
+        for (size_t i = 0; i < MAX_PREVIOUS_KEYS; i++) {
+                keyset_free(volume->previous[i]);
+                volume->previous[i] = NULL;
+        }
+        sodium_memzero(volume->masters->previous, sizeof(volume->masters->previous));
+        return 0;
+}
+
+static int record_migration(struct config *config, const void *migration, struct fault *fault)
+{
+        if (check_not_migrating(config, fault))
+                return FAULT_MIGRATING;
+        /* Refused now, because finishing must never fail for want of room. */
+        if (config->previous_count == MAX_PREVIOUS_KEYS)
+                return fault_set(fault, FAULT_REFUSED,
+                                 "%d migrations have left entries behind; run 'xoofs check "
+                                 "--repair' first",
+                                 MAX_PREVIOUS_KEYS);
+        config->migrating = true;
+        config->migration = *(const struct migration *)migration;
+        return 0;
+}
+
+static int draw_target_key(struct migration *migration, uint8_t target[MASTER_KEY_SIZE],
+                           struct volume *volume, const struct slot_request *request)
+{
+        const uint8_t *source = volume->masters->present;
+
+        randombytes_buf(target, MASTER_KEY_SIZE);
+        seal_under(&migration->target_key, target, source, &volume->config.settings);
+        seal_under(&migration->source_key, source, target, &migration->target);
+        migration->new_key = true;
+        migration->slots.count = 1;
+        return slot_create(&migration->slots.items[0], request, target, &volume->fault);
+}
+
+int volume_begin_migration(struct volume *volume, const struct settings *target,
+                           const struct slot_request *new_key)
+{
+        struct migration migration = { .target = *target };
+        struct keyset *keys = NULL;
+        uint8_t master[MASTER_KEY_SIZE];
+
+        randombytes_buf(migration.id, sizeof(migration.id));
+        memcpy(master, volume->masters->present, sizeof(master));
+        int err = new_key ? draw_target_key(&migration, master, volume, new_key) : 0;
+        if (!err) {
+                keys = keyset_new(master, target);
+                err = keys ? change(volume, record_migration, &migration)
+                           : fault_no_memory(&volume->fault);
+        }
+
+        if (err) {
+                keyset_free(keys);
+        } else {
+                volume->target = keys;
+                memcpy(volume->masters->target, master, sizeof(master));
+        }
+        sodium_memzero(master, sizeof(master));
+        return err;
+}
+
+static bool same_keys(const struct settings *a, const uint8_t *a_master, const struct settings *b,
+                      const uint8_t *b_master)
+{
+        return settings_equal(a, b) && sodium_memcmp(a_master, b_master, MASTER_KEY_SIZE) == 0;
+}
+
+/* After a migration back to earlier keys, what those left behind is readable again. */
+static void keep_previous(struct config *next, const uint8_t next_master[MASTER_KEY_SIZE],
+                          const struct settings *settings, const uint8_t master[MASTER_KEY_SIZE])
+{
+        if (same_keys(settings, master, &next->settings, next_master))
+                return;
+
+        struct previous_key *item = &next->previous[next->previous_count++];
+        item->settings = *settings;
+        seal_under(&item->key, master, next_master, &next->settings);
+}
+
+int volume_finish_migration(struct volume *volume, bool left_behind)
+{
+        const struct config *config = &volume->config;
+        const struct master_keys *masters = volume->masters;
+        struct config next = {
+                .settings = config->migration.target,
+                .slots = config->migration.new_key ? config->migration.slots : config->slots,
+        };
+
+        if (!config->migrating || config->previous_count == MAX_PREVIOUS_KEYS)
+                return fault_set(&volume->fault, FAULT_REFUSED, "there is no migration to finish");
+        for (size_t i = 0; i < config->previous_count; i++)
+                keep_previous(&next, masters->target, &config->previous[i].settings,
+                              masters->previous[i]);
+        if (left_behind)
+                keep_previous(&next, masters->target, &config->settings, masters->present);
+
+        int err = lock_config(volume->root, &volume->fault);
+        if (err)
+                return err;
+        err = commit(volume, &next, masters->target);
+        unlock_config(volume->root);
+        return err ? err : volume_unlock_with_master(volume, masters->target);
+}

@@ -1,0 +1,50 @@
+/* A volume's configuration, and its text. Nothing here touches a file. */
+#ifndef VOLUME_CONFIG_H
+#define VOLUME_CONFIG_H
+
+#include "volume/slot.h"
+
+#define CONFIG_FORMAT 1
+#define CONFIG_MAX_SIZE ((size_t)64 * 1024)
+#define CONFIG_HASH_SIZE 32
+#define MIGRATION_ID_SIZE 16
+#define MAX_PREVIOUS_KEYS 32
+
+struct migration {
+        struct settings target;
+        uint8_t id[MIGRATION_ID_SIZE]; /* random; ties a journal to this migration */
+
+        /* The rest is set only if the master key changes. */
+        bool new_key;
+        struct sealed_key target_key; /* under the source's keys */
+        struct sealed_key source_key; /* under the target's keys */
+        struct slot_list slots;       /* of the target's master key; they replace the old ones */
+};
+
+/* What entries that a migration left behind are still enciphered with. */
+struct previous_key {
+        struct settings settings;
+        struct sealed_key key; /* under the present keys */
+};
+
+struct config {
+        struct settings settings; /* the source's, until a migration has finished */
+        struct slot_list slots;
+        bool migrating;
+        struct migration migration;
+        size_t previous_count;
+        struct previous_key previous[MAX_PREVIOUS_KEYS];
+        uint8_t mac[CONFIG_HASH_SIZE];
+};
+
+/* Takes any bytes. Returns 0, FAULT_DAMAGED or FAULT_REFUSED. */
+int config_parse(struct config *config, const char *text, size_t length, struct fault *fault);
+
+/* Returns the file's text, to be freed, or NULL if memory ran out. */
+char *config_format(const struct config *config);
+
+/* Computes what the mac should be. Returns false if memory ran out. */
+bool config_compute_mac(uint8_t mac[CONFIG_HASH_SIZE], const struct config *config,
+                        const uint8_t master[MASTER_KEY_SIZE]);
+
+#endif

@@ -1,0 +1,28 @@
+/* The configuration's two copies in a volume's folder. Functions return 0 or a fault's kind. Those
+ * that write need the lock of lock_config(), and keep the folder's times and mode. */
+#ifndef VOLUME_CONFIG_FILE_H
+#define VOLUME_CONFIG_FILE_H
+
+#include "volume/config.h"
+
+#define CONFIG_NAME "xoofs.conf"
+#define CONFIG_BACKUP_NAME "xoofs.conf.bak"
+
+enum copy_state {
+        COPIES_EQUAL,
+        COPIES_MAIN_LOST,      /* missing or damaged, so the backup was used */
+        COPIES_BACKUP_LOST,    /* missing or unusable */
+        COPIES_BACKUP_DIFFERS, /* as after an interrupted change */
+};
+
+/* Reads the main copy, or the backup if the main one is missing or damaged. */
+int config_load(struct config *config, enum copy_state *state, int root, struct fault *fault);
+
+/* Replaces the backup and then the main copy, each atomically and durably. They keep their owner
+ * and mode. Until the second step the old configuration is the one in force. */
+int config_save(const struct config *config, int root, struct fault *fault);
+
+/* Renames the copies that exist to unused names, NAME.old and so on. *count is how many. */
+int config_set_aside(int *count, int root, struct fault *fault);
+
+#endif

@@ -1,0 +1,113 @@
+#include "volume/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sodium.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum mark {
+        MARK_IN_USE,
+        MARK_ALONE,
+        MARK_CHANGING_CONFIG,
+};
+
+/* umount(8) returns a moment before the daemon has gone, so a busy volume gets a short grace. */
+#define BUSY_TRIES 50
+#define CONFIG_TRIES 6000
+#define MEAN_PAUSE_MICROSECONDS 10000
+
+static int change_mark(int folder, off_t byte, short type)
+{
+        struct flock range = { .l_type = type, .l_start = byte, .l_len = 1 };
+
+        return fcntl(folder, F_OFD_SETLK, &range) < 0 ? -errno : 0;
+}
+
+int mark_set(int folder, off_t byte)
+{
+        return change_mark(folder, byte, F_RDLCK);
+}
+
+off_t mark_find(int folder, off_t first, off_t count)
+{
+        struct flock range = { .l_type = F_WRLCK, .l_start = first, .l_len = count };
+
+        if (fcntl(folder, F_OFD_GETLK, &range) < 0 || range.l_type == F_UNLCK)
+                return -1;
+        return range.l_start > first ? range.l_start : first;
+}
+
+/* Sets our mark unless another process has set the rival one. Returns -EAGAIN if one has. */
+static int claim(int root, enum mark ours, enum mark rival)
+{
+        int err = mark_set(root, ours);
+        if (err || mark_find(root, rival, 1) < 0)
+                return err;
+        change_mark(root, ours, F_UNLCK);
+        return -EAGAIN;
+}
+
+/* Of random length, so that two rivals do not collide for ever. */
+static void pause_briefly(void)
+{
+        usleep(randombytes_uniform(2 * MEAN_PAUSE_MICROSECONDS));
+}
+
+static int cannot_lock(int err, struct fault *fault)
+{
+        return fault_set(fault, FAULT_SYSTEM, "cannot lock the folder: %s", strerror(-err));
+}
+
+bool lock_is_held_alone(int root)
+{
+        return mark_find(root, MARK_ALONE, 1) >= 0;
+}
+
+static int try_lock(int root, enum volume_use use)
+{
+        int how = use == USE_WRITE_SHARED ? LOCK_SH : LOCK_EX;
+
+        if (use != USE_READ && flock(root, how | LOCK_NB) < 0)
+                return -errno;
+        if (use == USE_ALONE)
+                return claim(root, MARK_ALONE, MARK_IN_USE);
+        return claim(root, MARK_IN_USE, MARK_ALONE);
+}
+
+int lock_volume(int root, enum volume_use use, struct fault *fault)
+{
+        if (use == USE_LOOK)
+                return 0;
+
+        for (int i = 0; i < BUSY_TRIES; i++) {
+                int err = try_lock(root, use);
+                if (err != -EAGAIN)
+                        return err ? cannot_lock(err, fault) : 0;
+                flock(root, LOCK_UN);
+                pause_briefly();
+        }
+
+        if (lock_is_held_alone(root))
+                return fault_set(fault, FAULT_BUSY, "the volume is busy: a migration is running");
+        return fault_set(fault, FAULT_BUSY, "the volume is busy: it is mounted, or %s",
+                         use == USE_ALONE ? "another command is using it"
+                                          : "another command is writing to it");
+}
+
+int lock_config(int root, struct fault *fault)
+{
+        for (int i = 0; i < CONFIG_TRIES; i++) {
+                int err = claim(root, MARK_CHANGING_CONFIG, MARK_CHANGING_CONFIG);
+                if (err != -EAGAIN)
+                        return err ? cannot_lock(err, fault) : 0;
+                pause_briefly();
+        }
+        return fault_set(fault, FAULT_BUSY, "another command is changing the configuration");
+}
+
+void unlock_config(int root)
+{
+        change_mark(root, MARK_CHANGING_CONFIG, F_UNLCK);
+}

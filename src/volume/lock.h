@@ -1,0 +1,39 @@
+/* Who may use a volume at the same time.
+ *
+ * Every lock is on the volume's folder: its files are replaced by rename, and may be missing.
+ * flock() keeps writers apart. The other rules need locks of their own, and use marks: read locks
+ * on single bytes of the folder. A process sets its own mark and then looks for others', so of two
+ * rivals at least one sees the other. All locks end when the descriptor is closed. */
+#ifndef VOLUME_LOCK_H
+#define VOLUME_LOCK_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "volume/fault.h"
+
+enum volume_use {
+        USE_LOOK,         /* reads only the configuration: beside anyone */
+        USE_READ,         /* reads the tree or changes keys: beside anyone but USE_ALONE */
+        USE_WRITE_SHARED, /* beside readers and its like */
+        USE_WRITE,        /* beside readers */
+        USE_ALONE,        /* a migration */
+};
+
+/* Returns 0, FAULT_BUSY or FAULT_SYSTEM. Never waits for long. */
+int lock_volume(int root, enum volume_use use, struct fault *fault);
+
+/* Whether another process has the volume for USE_ALONE. */
+bool lock_is_held_alone(int root);
+
+/* Waits for the turn to change the configuration. Returns 0, FAULT_BUSY or FAULT_SYSTEM. */
+int lock_config(int root, struct fault *fault);
+void unlock_config(int root);
+
+/* Sets a mark on any folder. Returns 0 or a negative errno. */
+int mark_set(int folder, off_t byte);
+
+/* Returns a byte from first on, of count, that another descriptor has marked, or else -1. */
+off_t mark_find(int folder, off_t first, off_t count);
+
+#endif

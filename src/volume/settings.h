@@ -1,0 +1,20 @@
+/* Naming and comparing a volume's settings. */
+#ifndef VOLUME_SETTINGS_H
+#define VOLUME_SETTINGS_H
+
+#include "volume/keyset.h"
+
+#define VOLUME_CIPHER_COUNT 3
+#define SETTINGS_TEXT_SIZE 96
+
+extern const enum wide_cipher volume_ciphers[VOLUME_CIPHER_COUNT];
+
+/* Returns false if no volume cipher has this name. */
+bool volume_cipher_by_name(enum wide_cipher *cipher, const char *name);
+
+bool settings_equal(const struct settings *a, const struct settings *b);
+
+/* Gives text such as "adiantum, 4096-byte sectors, no integrity". Returns text. */
+const char *settings_describe(char text[SETTINGS_TEXT_SIZE], const struct settings *settings);
+
+#endif

@@ -1,0 +1,216 @@
+#include "volume/slot.h"
+
+#include <argon2.h>
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "volume/memory_limit.h"
+
+#define DEFAULT_MEMORY_KIB (256U * 1024)
+#define DEFAULT_LANES 4U
+#define FEWEST_CALIBRATED_PASSES 3U
+#define CALIBRATED_SECONDS 1.0
+
+void key_seal(struct sealed_key *sealed, const uint8_t master[MASTER_KEY_SIZE],
+              const uint8_t sealing_key[SUBKEY_SIZE])
+{
+        randombytes_buf(sealed->nonce, sizeof(sealed->nonce));
+        crypto_aead_xchacha20poly1305_ietf_encrypt(sealed->box, NULL, master, MASTER_KEY_SIZE, NULL,
+                                                   0, NULL, sealed->nonce, sealing_key);
+}
+
+bool key_unseal(uint8_t master[MASTER_KEY_SIZE], const struct sealed_key *sealed,
+                const uint8_t sealing_key[SUBKEY_SIZE])
+{
+        return crypto_aead_xchacha20poly1305_ietf_decrypt(master, NULL, NULL, sealed->box,
+                                                          sizeof(sealed->box), NULL, 0,
+                                                          sealed->nonce, sealing_key) == 0;
+}
+
+bool label_is_valid(const char *label)
+{
+        size_t length = strspn(label, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+                                      "0123456789 ._@-");
+
+        return length >= 1 && length <= LABEL_MAX && !label[length];
+}
+
+const struct slot *slot_find(const struct slot_list *slots, const char *label)
+{
+        for (size_t i = 0; i < slots->count; i++)
+                if (strcmp(slots->items[i].label, label) == 0)
+                        return &slots->items[i];
+        return NULL;
+}
+
+static int run_argon2(uint8_t key[SUBKEY_SIZE], const struct slot *slot,
+                      const struct secret *secret, unsigned threads)
+{
+        uint8_t salt[sizeof(slot->salt)];
+
+        memcpy(salt, slot->salt, sizeof(salt));
+        argon2_context context = {
+                .outlen = SUBKEY_SIZE,
+                .pwd = secret->bytes,
+                .pwdlen = (uint32_t)secret->length,
+                .salt = salt,
+                .saltlen = sizeof(salt),
+                .t_cost = slot->cost.passes,
+                .m_cost = slot->cost.memory_kib,
+                .lanes = slot->cost.lanes,
+                .threads = threads,
+                .version = ARGON2_VERSION_13,
+        };
+        context.out = key;
+        return argon2id_ctx(&context);
+}
+
+static int lack_memory(const struct slot *slot, uint64_t free_kib, struct fault *fault)
+{
+        unsigned needed_mib = (slot->cost.memory_kib + 1023) / 1024;
+
+        if (free_kib >= slot->cost.memory_kib)
+                return fault_set(fault, FAULT_MEMORY,
+                                 "key slot '%s' needs %u MiB of memory, which the system refuses",
+                                 slot->label, needed_mib);
+        return fault_set(fault, FAULT_MEMORY,
+                         "key slot '%s' needs %u MiB of memory and only %" PRIu64 " MiB is free",
+                         slot->label, needed_mib, free_kib / 1024);
+}
+
+static int derive(uint8_t key[SUBKEY_SIZE], const struct slot *slot, const struct secret *secret,
+                  struct fault *fault)
+{
+        uint64_t free_kib = memory_free_kib();
+        long processors = sysconf(_SC_NPROCESSORS_ONLN);
+
+        if (free_kib < slot->cost.memory_kib)
+                return lack_memory(slot, free_kib, fault);
+
+        int result = run_argon2(key, slot, secret, processors > 1 ? (unsigned)processors : 1);
+        if (result == ARGON2_THREAD_FAIL)
+                result = run_argon2(key, slot, secret, 1);
+        if (result == ARGON2_MEMORY_ALLOCATION_ERROR || result == ARGON2_MEMORY_TOO_MUCH)
+                return lack_memory(slot, free_kib, fault);
+        if (result != ARGON2_OK)
+                return fault_set(fault, FAULT_SYSTEM, "Argon2id failed: %s",
+                                 argon2_error_message(result));
+        return 0;
+}
+
+static double seconds_now(void)
+{
+        struct timespec now;
+
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* The trial is a real derivation, so a slow machine pays for only one. */
+static int derive_calibrated(uint8_t key[SUBKEY_SIZE], struct slot *slot,
+                             const struct secret *secret, struct fault *fault)
+{
+        double start = seconds_now();
+
+        slot->cost.passes = FEWEST_CALIBRATED_PASSES;
+        int err = derive(key, slot, secret, fault);
+        if (err)
+                return err;
+
+        double passes = slot->cost.passes * CALIBRATED_SECONDS / (seconds_now() - start);
+        if (passes < slot->cost.passes + 1)
+                return 0;
+        slot->cost.passes = passes < KDF_MAX_PASSES ? (unsigned)passes : KDF_MAX_PASSES;
+        return derive(key, slot, secret, fault);
+}
+
+static unsigned default_memory_kib(void)
+{
+        uint64_t quarter_mib = memory_total_kib() / 4 / 1024;
+
+        if (quarter_mib >= DEFAULT_MEMORY_KIB / 1024)
+                return DEFAULT_MEMORY_KIB;
+        return quarter_mib ? (unsigned)quarter_mib * 1024 : 1024;
+}
+
+int slot_create(struct slot *slot, const struct slot_request *request,
+                const uint8_t master[MASTER_KEY_SIZE], struct fault *fault)
+{
+        uint8_t key[SUBKEY_SIZE];
+
+        if (!label_is_valid(request->label))
+                return fault_set(fault, FAULT_REFUSED, "'%s' cannot be a label", request->label);
+
+        *slot = (struct slot){ .cost = request->cost };
+        memcpy(slot->label, request->label, strlen(request->label));
+        randombytes_buf(slot->salt, sizeof(slot->salt));
+        if (!slot->cost.memory_kib)
+                slot->cost.memory_kib = default_memory_kib();
+        if (!slot->cost.lanes)
+                slot->cost.lanes = DEFAULT_LANES;
+
+        int err = slot->cost.passes ? derive(key, slot, request->secret, fault)
+                                    : derive_calibrated(key, slot, request->secret, fault);
+        if (!err)
+                key_seal(&slot->key, master, key);
+        sodium_memzero(key, sizeof(key));
+        return err;
+}
+
+static int slot_open(uint8_t master[MASTER_KEY_SIZE], const struct slot *slot,
+                     const struct secret *secret, struct fault *fault)
+{
+        uint8_t key[SUBKEY_SIZE];
+
+        int err = derive(key, slot, secret, fault);
+        if (!err && !key_unseal(master, &slot->key, key))
+                err = FAULT_WRONG_SECRET;
+        sodium_memzero(key, sizeof(key));
+        return err;
+}
+
+static uint64_t work_of(const struct slot *slot)
+{
+        return (uint64_t)slot->cost.memory_kib * slot->cost.passes;
+}
+
+static size_t cheapest_untried(const struct slot_list *slots, const bool tried[MAX_SLOTS])
+{
+        size_t best = slots->count;
+
+        for (size_t i = 0; i < slots->count; i++)
+                if (!tried[i] && (best == slots->count ||
+                                  work_of(&slots->items[i]) < work_of(&slots->items[best])))
+                        best = i;
+        return best;
+}
+
+int slots_open(uint8_t master[MASTER_KEY_SIZE], const struct slot **opened,
+               const struct slot_list *slots, const struct secret *secret, struct fault *fault)
+{
+        bool tried[MAX_SLOTS] = { false };
+        struct fault shortage = { FAULT_NONE, "" };
+        bool mismatch = false;
+
+        for (size_t i; (i = cheapest_untried(slots, tried)) < slots->count; tried[i] = true) {
+                int err = slot_open(master, &slots->items[i], secret, fault);
+                if (!err)
+                        *opened = &slots->items[i];
+                if (err == FAULT_WRONG_SECRET)
+                        mismatch = true;
+                else if (err != FAULT_MEMORY)
+                        return err;
+                else if (!shortage.kind)
+                        shortage = *fault;
+        }
+
+        /* The secret may well be right for a slot that could not be tried. */
+        if (shortage.kind)
+                return fault_set(fault, FAULT_MEMORY, "%s%s", shortage.text,
+                                 mismatch ? "; the secret opens none of the smaller slots" : "");
+        return fault_set(fault, FAULT_WRONG_SECRET, "wrong password or key file");
+}

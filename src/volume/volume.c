@@ -1,0 +1,196 @@
+/* Opening and unlocking a volume. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "volume/guarded.h"
+#include "volume/unlock.h"
+
+#define SEALING_PURPOSE "keys"
+
+int volume_open(struct volume *volume, const char *path, enum volume_use use)
+{
+        memset(volume, 0, sizeof(*volume));
+        volume->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (volume->root < 0)
+                return fault_set(&volume->fault, FAULT_SYSTEM, "%s", strerror(errno));
+        return lock_volume(volume->root, use, &volume->fault);
+}
+
+void volume_relock(struct volume *volume)
+{
+        for (size_t i = 0; i < MAX_PREVIOUS_KEYS; i++) {
+                keyset_free(volume->previous[i]);
+                volume->previous[i] = NULL;
+        }
+        keyset_free(volume->keys);
+        keyset_free(volume->target);
+        guarded_free(volume->masters);
+        volume->keys = volume->target = NULL;
+        volume->masters = NULL;
+}
+
+void volume_close(struct volume *volume)
+{
+        volume_relock(volume);
+        if (volume->root >= 0)
+                close(volume->root);
+        volume->root = -1;
+}
+
+int volume_load(struct volume *volume)
+{
+        return config_load(&volume->config, &volume->copies, volume->root, &volume->fault);
+}
+
+void seal_under(struct sealed_key *sealed, const uint8_t key[MASTER_KEY_SIZE],
+                const uint8_t master[MASTER_KEY_SIZE], const struct settings *settings)
+{
+        uint8_t sealing_key[SUBKEY_SIZE];
+
+        subkey_derive(sealing_key, master, settings, SEALING_PURPOSE);
+        key_seal(sealed, key, sealing_key);
+        sodium_memzero(sealing_key, sizeof(sealing_key));
+}
+
+static bool unseal_under(uint8_t key[MASTER_KEY_SIZE], const struct sealed_key *sealed,
+                         const uint8_t master[MASTER_KEY_SIZE], const struct settings *settings)
+{
+        uint8_t sealing_key[SUBKEY_SIZE];
+
+        subkey_derive(sealing_key, master, settings, SEALING_PURPOSE);
+        bool ok = key_unseal(key, sealed, sealing_key);
+        sodium_memzero(sealing_key, sizeof(sealing_key));
+        return ok;
+}
+
+static int forged(struct fault *fault)
+{
+        return fault_set(fault, FAULT_FORGED,
+                         "the configuration fails its mac: it was changed without the key");
+}
+
+int check_mac(const struct config *config, const uint8_t master[MASTER_KEY_SIZE],
+              struct fault *fault)
+{
+        uint8_t mac[CONFIG_HASH_SIZE];
+
+        if (!config_compute_mac(mac, config, master))
+                return fault_no_memory(fault);
+        return sodium_memcmp(mac, config->mac, sizeof(mac)) == 0 ? 0 : forged(fault);
+}
+
+static bool changes_key(const struct config *config)
+{
+        return config->migrating && config->migration.new_key;
+}
+
+/* given is the present master key, or the target's. */
+static int unseal_masters(struct master_keys *masters, const struct config *config,
+                          const uint8_t given[MASTER_KEY_SIZE], struct fault *fault)
+{
+        const struct migration *migration = &config->migration;
+
+        bool is_target =
+                changes_key(config) &&
+                unseal_under(masters->present, &migration->source_key, given, &migration->target);
+        if (!is_target)
+                memcpy(masters->present, given, MASTER_KEY_SIZE);
+        int err = check_mac(config, masters->present, fault);
+        if (err)
+                return err;
+
+        if (!changes_key(config))
+                memcpy(masters->target, masters->present, MASTER_KEY_SIZE);
+        else if (!unseal_under(masters->target, &migration->target_key, masters->present,
+                               &config->settings))
+                return forged(fault);
+        /* Else whoever has the old key could swap in a target key of their own. */
+        if (is_target && sodium_memcmp(masters->target, given, MASTER_KEY_SIZE) != 0)
+                return forged(fault);
+
+        for (size_t i = 0; i < config->previous_count; i++)
+                if (!unseal_under(masters->previous[i], &config->previous[i].key, masters->present,
+                                  &config->settings))
+                        return forged(fault);
+        return 0;
+}
+
+static bool derive_keysets(struct volume *volume)
+{
+        const struct config *config = &volume->config;
+        const struct master_keys *masters = volume->masters;
+
+        for (size_t i = 0; i < config->previous_count; i++) {
+                volume->previous[i] =
+                        keyset_new(masters->previous[i], &config->previous[i].settings);
+                if (!volume->previous[i])
+                        return false;
+        }
+        if (config->migrating)
+                volume->target = keyset_new(masters->target, &config->migration.target);
+        volume->keys = keyset_new(masters->present, &config->settings);
+        return volume->keys && (volume->target || !config->migrating);
+}
+
+/* The key may lie in the volume's own memory. */
+static int adopt_master(struct volume *volume, const uint8_t master[MASTER_KEY_SIZE])
+{
+        struct master_keys *masters = guarded_alloc(sizeof(*masters));
+        if (!masters)
+                return fault_no_memory(&volume->fault);
+
+        int err = unseal_masters(masters, &volume->config, master, &volume->fault);
+        volume_relock(volume);
+        volume->masters = masters;
+        if (!err && !derive_keysets(volume))
+                err = fault_no_memory(&volume->fault);
+        if (err)
+                volume_relock(volume);
+        return err;
+}
+
+int volume_unlock_with_master(struct volume *volume, const uint8_t master[MASTER_KEY_SIZE])
+{
+        int err = adopt_master(volume, master);
+
+        /* No slot vouches for the key, so a bad mac more likely means that it is the wrong one. */
+        if (err == FAULT_FORGED)
+                return fault_set(&volume->fault, FAULT_WRONG_SECRET,
+                                 "that is not this volume's recovery key");
+        return err;
+}
+
+static int open_any_slot(uint8_t master[MASTER_KEY_SIZE], const struct slot **opened,
+                         const struct config *config, const struct secret *secret,
+                         struct fault *fault)
+{
+        struct fault second;
+
+        int err = slots_open(master, opened, &config->slots, secret, fault);
+        if (!err || !changes_key(config))
+                return err;
+
+        int second_err = slots_open(master, opened, &config->migration.slots, secret, &second);
+        if (second_err == FAULT_WRONG_SECRET)
+                return err;
+        if (second_err)
+                *fault = second;
+        return second_err;
+}
+
+int volume_unlock(struct volume *volume, const struct secret *secret)
+{
+        uint8_t master[MASTER_KEY_SIZE];
+        const struct slot *opened;
+
+        int err = open_any_slot(master, &opened, &volume->config, secret, &volume->fault);
+        if (!err)
+                err = adopt_master(volume, master);
+        if (!err)
+                volume->opened_by = *opened;
+        sodium_memzero(master, sizeof(master));
+        return err;
+}

@@ -1,0 +1,79 @@
+/* A volume's folder, configuration and keys. Functions that return an int give 0, or the kind of
+ * the fault that they left in volume->fault. A change that fails leaves the structure as it was. */
+#ifndef VOLUME_VOLUME_H
+#define VOLUME_VOLUME_H
+
+#include "volume/config_file.h"
+#include "volume/lock.h"
+#include "volume/settings.h"
+
+/* In guarded memory. */
+struct master_keys {
+        uint8_t present[MASTER_KEY_SIZE];
+        uint8_t target[MASTER_KEY_SIZE]; /* the same, but in a migration to a new key */
+        uint8_t previous[MAX_PREVIOUS_KEYS][MASTER_KEY_SIZE];
+};
+
+struct volume {
+        int root; /* the folder, open for reading; it carries the locks */
+        struct config config;
+        enum copy_state copies;
+        struct fault fault;
+
+        /* Set once the volume is unlocked. */
+        struct master_keys *masters;
+        struct keyset *keys;
+        struct keyset *target;                      /* NULL unless config.migrating */
+        struct keyset *previous[MAX_PREVIOUS_KEYS]; /* config.previous_count of them */
+        struct slot opened_by;                      /* its label is empty after a recovery key */
+};
+
+/* Opens and locks the folder. volume_close() must follow, also after a failure. */
+int volume_open(struct volume *volume, const char *path, enum volume_use use);
+void volume_close(struct volume *volume);
+
+/* Reads the configuration, which nothing has authenticated yet. */
+int volume_load(struct volume *volume);
+
+/* These authenticate the configuration and derive the keys. During a migration to a new key, the
+ * secrets and master keys of both sides are accepted. */
+int volume_unlock(struct volume *volume, const struct secret *secret);
+int volume_unlock_with_master(struct volume *volume, const uint8_t master[MASTER_KEY_SIZE]);
+
+/* Forgets the keys. */
+void volume_relock(struct volume *volume);
+
+/* Writes a first configuration with one slot, and leaves the volume unlocked. Copies that are in
+ * the way are renamed, and counted in *set_aside. */
+int volume_create(struct volume *volume, const struct settings *settings,
+                  const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
+                  int *set_aside);
+
+/* The rest need an unlocked volume. */
+
+/* Makes the configuration's two copies equal. Writes nothing if they are. */
+int volume_mend_copies(struct volume *volume);
+
+/* Changes of keys take turns, and each applies to the configuration as it is by then. */
+int volume_add_slot(struct volume *volume, const struct slot_request *request);
+int volume_replace_opened_slot(struct volume *volume, const struct slot_request *request);
+int volume_remove_slot(struct volume *volume, const char *label);
+
+/* Whether those would be refused, to tell before asking for secrets. These need no keys. */
+int volume_check_not_migrating(struct volume *volume);
+int volume_check_can_add(struct volume *volume, const char *label);
+int volume_check_can_remove(struct volume *volume, const char *label);
+
+/* Durably records a migration and sets volume->target. Needs USE_ALONE. With new_key, draws a new
+ * master key, whose only slot is the one requested. */
+int volume_begin_migration(struct volume *volume, const struct settings *target,
+                           const struct slot_request *new_key);
+
+/* Durably makes the target the volume's settings. With left_behind, the source's keys join
+ * volume->previous. All keysets are replaced: a store that borrowed them must not be used again. */
+int volume_finish_migration(struct volume *volume, bool left_behind);
+
+/* Durably forgets the previous keys. volume->keys stays valid. */
+int volume_drop_previous(struct volume *volume);
+
+#endif
