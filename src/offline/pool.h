@@ -1,0 +1,26 @@
+/* Worker threads that run jobs for one submitting thread. */
+#ifndef OFFLINE_POOL_H
+#define OFFLINE_POOL_H
+
+/* No more jobs than this are running or waiting at once, so each may hold a few descriptors. */
+#define POOL_MAX_JOBS 64
+
+struct pool;
+
+/* A job owns its argument. */
+typedef void pool_job(void *argument);
+
+/* Starts a worker for each core that we may use. Returns NULL without memory. */
+struct pool *pool_new(void);
+
+/* Queues a job, and waits for room if need be. If no worker could be started, runs it at once.
+ * A job must not submit another. */
+void pool_submit(struct pool *pool, pool_job *job, void *argument);
+
+/* Returns when every job submitted so far has ended. */
+void pool_wait(struct pool *pool);
+
+/* Waits for the jobs, and ends the workers. Takes NULL. */
+void pool_free(struct pool *pool);
+
+#endif
