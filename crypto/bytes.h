@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
 
 /* Unrolls the next loop, so that the arrays it indexes can live in registers. */
 #ifdef __clang__

@@ -14,6 +14,9 @@
 /* Room for a length and the start of a tweak, which is where a batch's tweaks differ. */
 #define HEADER_SIZE 48
 
+/* The frames of crypt_batch() and of the portable C that it calls for partial blocks. */
+#define CRYPT_BATCH_STACK 384
+
 struct batch {
         const struct backend *backend;
         const struct hbsh_key *key;
@@ -190,8 +193,10 @@ static ALWAYS_INLINE void apply_hash(const struct batch *batch, size_t i, uint8_
         store64(to + 8, block.high);
 }
 
-/* The two directions differ only in which side of the stream the block cipher stands. */
-static void crypt_batch(struct batch *batch, uint8_t *out, const uint8_t *in, bool decrypt)
+/* The two directions differ only in which side of the stream the block cipher stands.
+ * Not inlined, so that what it spills lies where its caller wipes. */
+static NEVER_INLINE void crypt_batch(struct batch *batch, uint8_t *out, const uint8_t *in,
+                                     bool decrypt)
 {
         const struct backend *backend = batch->backend;
         const struct hbsh_key *key = batch->key;
@@ -235,5 +240,5 @@ void hbsh_crypt(const struct backend *backend, const struct hbsh_key *key,
         wipe(batch.sums, most * sizeof(*batch.sums));
         wipe(batch.blocks, most * AES_BLOCK);
         wipe(batch.nh_hashes, most * nh_size(size_min(batch.bulk, NH_SPAN)));
-        wipe_stack(backend->spill_size);
+        wipe_stack(CRYPT_BATCH_STACK + backend->spill_size);
 }

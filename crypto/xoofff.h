@@ -33,6 +33,9 @@ void xoofff_set_key(struct xoofff_key *key, const struct backend *backend, const
 /* Applies rollc to a window. */
 void xoofff_roll_mask(uint32_t mask[XOODOO_WORDS], size_t times);
 
+/* The stack that xoofff_compress_rolling() adds to its kernel's. */
+#define XOOFFF_ROLLING_STACK 1024
+
 /* Applies rolle to a state. */
 void xoofff_roll_state(uint32_t y[XOODOO_WORDS]);
 

@@ -15,6 +15,7 @@ struct half {
 struct group {
         const struct xoofff_kernels *kernels;
         const struct xoofff_key *key;
+        size_t spill_size;
         size_t stride;
         uint32_t *x;
         uint32_t *tweak_sum; /* the tweak's share of x, the same in both calls of F */
@@ -49,6 +50,7 @@ static ALWAYS_INLINE const uint32_t *compress(const struct group *group, uint32_
         memcpy(group->far_mask, masks, XOODOO_SIZE);
         xoofff_roll_mask(group->far_mask, index);
         xoofff_compress_rolling(group->kernels, x, start, group->far_mask, in, stride, length, pad);
+        wipe_stack(XOOFFF_ROLLING_STACK + group->spill_size);
         return group->far_mask;
 }
 
@@ -118,6 +120,7 @@ void xoofff_wbc_crypt(const struct backend *backend, const struct xoofff_key *ke
         size_t state_words = (XOODOO_WORDS * widest_kernels(backend, count)->lanes + 15) / 16 * 16;
         struct group group = {
                 .key = key,
+                .spill_size = backend->spill_size,
                 .stride = length,
                 .x = secrets,
                 .tweak_sum = secrets + state_words,

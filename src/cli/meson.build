@@ -17,6 +17,7 @@ cli_sources = files(
   'cmd_selftest.c',
   'cmd_unmount.c',
   'message.c',
+  'speed.c',
 )
 
 cli_needs = [offline_dep, fuse_dep, threads, openssl]
