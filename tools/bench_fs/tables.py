@@ -1,0 +1,78 @@
+"""Results as Markdown."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from bench_fs.contenders import BASELINE, INTEGRITY, PLAIN, PORTABLE
+from bench_fs.results import Results
+from bench_fs.workloads import MIB, SEQUENTIAL, WORKLOADS
+
+
+def table(title: str, header: list[str], rows: list[list[str]]) -> str:
+    """Nothing, if the run measured no row or no column of it."""
+    if not rows or len(header) < 2:
+        return ""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * widths[0]] + ["-" * (width - 1) + ":" for width in widths[1:]]
+
+    def line(cells: list[str]) -> str:
+        padded = [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
+        return f"| {' | '.join(padded)} |\n"
+
+    return f"### {title}\n\n" + "".join(map(line, [header, rule, *rows]))
+
+
+def by_workload(
+    title: str, workloads: Iterable[str], names: list[str], cell: Callable[[str, str], str]
+) -> str:
+    rows = [[WORKLOADS[w].title, *(cell(w, name) for name in names)] for w in workloads]
+    return table(title, ["Workload", *names], rows)
+
+
+def resources(results: Results, names: list[str]) -> str:
+    rows = [["Peak memory, MiB", *(f"{results.peak_memory(n) / MIB:.1f}" for n in names)]]
+    if results.footprints:
+        prints = [results.footprints[name] for name in names]
+        rows += [
+            ["CPU in an idle second, ms", *(f"{p.idle_cpu_seconds * 1e3:.1f}" for p in prints)],
+            ["256 MiB file on disk, MiB", *(f"{p.large_file_space / MIB:.1f}" for p in prints)],
+            ["Small files on disk, MiB", *(f"{p.small_files_space / MIB:.1f}" for p in prints)],
+        ]
+    return table("Daemon memory and disk space", ["", *names], rows)
+
+
+def sections(results: Results, contenders: list[str]) -> Iterator[str]:
+    def speed(workload: str, name: str) -> str:
+        seconds, size = results.seconds(workload, name), WORKLOADS[workload].size
+        return f"{size / seconds / 1e6:,.0f} MB/s" if size else f"{seconds * 1e3:,.0f} ms"
+
+    def ratio(workload: str, name: str) -> str:
+        return f"{results.speedup(workload, name, BASELINE):.2f}"
+
+    def cpu(workload: str, name: str) -> str:
+        return f"{results.cpu_seconds(workload, name):.3f}"
+
+    def kept(workload: str, name: str) -> str:
+        return f"{results.speedup(workload, name + INTEGRITY, name):.0%}"
+
+    def cores(workload: str, name: str) -> str:
+        busy = results.cpu_seconds(workload, name) / results.seconds(workload, name)
+        return f"{speed(workload, name)} on {busy:.2f} cores"
+
+    names = [name for name in contenders if name not in PORTABLE]
+    workloads = list(results.samples)
+    sequential = [workload for workload in workloads if workload in SEQUENTIAL]
+
+    yield by_workload("Medians", workloads, names, speed)
+    if BASELINE in names:
+        others = [name for name in names if name != BASELINE]
+        yield by_workload("Times as fast as gocryptfs", workloads, others, ratio)
+    yield by_workload("Daemon CPU seconds", workloads, [n for n in names if n != PLAIN], cpu)
+    yield resources(results, names)
+    paired = [name for name in names if name + INTEGRITY in names]
+    yield by_workload("Speed kept with integrity", sequential, paired, kept)
+    portable = [name for name in contenders if name in PORTABLE]
+    yield by_workload("One file on several cores, in portable C", sequential, portable, cores)
+
+
+def markdown(results: Results, contenders: list[str]) -> str:
+    return "\n".join(filter(None, sections(results, contenders)))
