@@ -2,4 +2,9 @@ if cmocka.found()
   foreach layer : ['crypto', 'arm', 'aarch64', 'volume', 'store', 'migrate', 'offline']
     subdir('unit' / layer)
   endforeach
+  subdir('integration')
+endif
+
+if get_option('fuzzers')
+  subdir('fuzz')
 endif

@@ -206,6 +206,21 @@ random_file() {
         head -c "$2" /dev/urandom >"$1"
 }
 
+# run_program NAME [ARGUMENT...]: runs programs/NAME.py, which the user need not be able to read.
+run_program() {
+        as_user /usr/bin/python3 -I - "${@:2}" <"$TOP/tests/integration/programs/$1.py"
+}
+
+# syscalls CODE: runs indented Python in $MNT, with the names of programs/syscalls.py at hand.
+syscalls() {
+        run_program syscalls "$MNT" "$1"
+}
+
+# use_build VARIANT: tests a variant of tools/build, such as asan, in place of $XOOFS.
+use_build() {
+        "$TOP/tools/build" "$1" xoofs && export XOOFS=$TOP/build/$1/xoofs
+}
+
 # --- Users and backing stores ---
 
 # require_root REASON
@@ -218,6 +233,18 @@ as_user() {
         "${AS_USER[@]}" "$@"
 }
 
+# enter_namespace SCRIPT: runs the script in $SCRATCH in a private mount namespace, in which xoofs,
+# the mount helpers and as_user run from here on.
+enter_namespace() {
+        (cd "$SCRATCH" && exec unshare --mount --propagation private sh -ec "$1
+                touch .namespace-ready
+                exec sleep 3600") 3>&- &
+        NAMESPACE_HOLDER=$!
+        eventually test -e "$SCRATCH/.namespace-ready" || return
+        IN_NAMESPACE=(nsenter --target "$NAMESPACE_HOLDER" --mount --root --wd)
+        AS_USER=("${IN_NAMESPACE[@]}")
+}
+
 # From here on, xoofs, the mount helpers and as_user run without privilege. Root hands $SCRATCH to
 # "nobody", who gets a /dev/fuse of its own in a private mount namespace, since the machine's may
 # be closed to it. Only as_user sees the mounts made there. Make backing stores first.
@@ -228,17 +255,16 @@ use_ordinary_user() {
         cp "$XOOFS" "$SCRATCH/xoofs"
         XOOFS=$SCRATCH/xoofs
         chown -R nobody: "$SCRATCH"
-        (cd "$SCRATCH" && exec unshare --mount --propagation private sh -ec '
+        enter_namespace '
                 mount -t tmpfs -o dev none .dev
                 mknod -m 666 .dev/fuse c 10 229
-                mount --bind .dev/fuse /dev/fuse
-                touch .namespace-ready
-                exec sleep 3600') 3>&- &
-        NAMESPACE_HOLDER=$!
-        eventually test -e "$SCRATCH/.namespace-ready" || return
-        IN_NAMESPACE=(nsenter --target "$NAMESPACE_HOLDER" --mount --root --wd)
-        AS_USER=("${IN_NAMESPACE[@]}" setpriv --reuid nobody --regid nogroup --clear-groups
-                env "HOME=$SCRATCH")
+                mount --bind .dev/fuse /dev/fuse' || return
+        AS_USER+=(setpriv --reuid nobody --regid nogroup --clear-groups env "HOME=$SCRATCH")
+}
+
+# as_stranger COMMAND...: runs a program as a user who owns nothing, not even the mount.
+as_stranger() {
+        setpriv --reuid 4242 --regid 4242 --clear-groups "$@"
 }
 
 # use_tmpfs SIZE: puts $VOL on a tmpfs of that size, mounted at $DISK.

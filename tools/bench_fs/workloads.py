@@ -142,6 +142,18 @@ def commit_transactions(fs: Contender) -> None:
             database.execute("INSERT INTO note VALUES (?)", (CHUNK[:200],))
 
 
+def use_flat_folder(count: int) -> Step:
+    def step(fs: Contender) -> None:
+        (fs.path / "flat").mkdir()
+        for n in range(count):
+            os.mknod(f"{fs.path}/flat/{n}")
+        fs.remount()
+        run_in(fs, "ls", "-lU", "flat")
+        run_in(fs, "rm", "-r", "flat")
+
+    return step
+
+
 def remount(fs: Contender) -> None:
     fs.remount()
 
@@ -182,7 +194,11 @@ WORKLOADS = {
         "Write 32 MiB and fsync", (), write_new(MEDIUM, MIB, sync=True), (remove_new,), MEDIUM
     ),
     "sqlite": Workload("200 SQLite transactions", (), commit_transactions, (remove_new,)),
+    "flat-20k": Workload("Make, list and remove 20,000 entries", (), use_flat_folder(20_000)),
+    "flat-200k": Workload("Make, list and remove 200,000 entries", (), use_flat_folder(200_000)),
 }
 
+# These show whether time grows linearly. They are slow, and run only when named.
+SCALING = ("flat-20k", "flat-200k")
 # The workloads that the cipher limits.
 SEQUENTIAL = ("write", "read")
