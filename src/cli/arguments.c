@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "volume/keyset.h"
+#include "volume/settings.h"
 #include "volume/slot.h"
 
 /* getopt_long() returns a letter, or this plus the flag. */
@@ -252,6 +252,43 @@ int arguments_parse(struct arguments *arguments, const struct command *command, 
         if (status)
                 hint("see 'xoofs %s --help'", command->name);
         return status;
+}
+
+int arguments_parse_for_mount(struct arguments *arguments, int argc, char **argv)
+{
+        int letter;
+
+        *arguments = (struct arguments){ .from_mount_program = true };
+        while ((letter = getopt(argc, argv, ":fnsvo:t:")) != -1) {
+                if (letter == '?' || letter == ':')
+                        break;
+                if (letter == 'o' && add_option_list(arguments, optarg))
+                        return EXIT_USAGE;
+                if (letter == 'f')
+                        arguments->dry_run = true;
+        }
+        arguments->operands = argv + optind;
+        arguments->operand_count = argc - optind;
+        if (letter != -1 || arguments->operand_count != 2)
+                return fail(EXIT_USAGE,
+                            "usage: mount -t fuse.xoofs [-o OPTION,...] VOLUME MOUNTPOINT");
+        return 0;
+}
+
+int arguments_apply_settings(const struct arguments *arguments, struct settings *settings)
+{
+        if (arguments->cipher && !volume_cipher_by_name(&settings->cipher, arguments->cipher)) {
+                say("unknown cipher '%s'", arguments->cipher);
+                hint("a volume can use %s", flags[FLAG_CIPHER].help);
+                return EXIT_USAGE;
+        }
+        if (arguments->sector_size)
+                settings->sector_size = arguments->sector_size;
+        if (arguments->name_max)
+                settings->name_max = arguments->name_max;
+        if (arguments->integrity || arguments->no_integrity)
+                settings->integrity = arguments->integrity;
+        return 0;
 }
 
 void print_command_help(const struct command *command)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "volume/keyset.h"
+
 #define MAX_OPTION_LISTS 16
 
 enum secret_origin {
@@ -98,6 +100,12 @@ struct command {
 /* Parses argv from index 1 on, and may reorder it. Returns 0, or EXIT_USAGE after a message. */
 int arguments_parse(struct arguments *arguments, const struct command *command, int argc,
                     char **argv);
+
+/* The same for the form that mount(8) gives its helpers. Its -f sets dry_run. */
+int arguments_parse_for_mount(struct arguments *arguments, int argc, char **argv);
+
+/* Changes the settings that the command line names. Returns 0, or EXIT_USAGE after a message. */
+int arguments_apply_settings(const struct arguments *arguments, struct settings *settings);
 
 void print_command_help(const struct command *command);
 

@@ -1,8 +1,92 @@
+/* xoofs info */
+#include <stdio.h>
+
+#include "cli/access.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/slot_table.h"
+#include "volume/config_json.h"
+
+static void print_migration(const struct access *access)
+{
+        const struct migration *migration = &access->volume.config.migration;
+        char text[SETTINGS_TEXT_SIZE];
+
+        printf("migration:    %s, to %s%s\n",
+               lock_is_held_alone(access->volume.root) ? "running" : "unfinished",
+               settings_describe(text, &migration->target),
+               migration->new_key ? ", new master key" : "");
+}
+
+static void print_text(const struct access *access)
+{
+        const struct config *config = &access->volume.config;
+        const struct settings *settings = &config->settings;
+        char text[SETTINGS_TEXT_SIZE];
+
+        printf("format:       %d\n", CONFIG_FORMAT);
+        printf("cipher:       %s\n", wide_cipher_name(settings->cipher));
+        printf("sector size:  %u\n", settings->sector_size);
+        printf("integrity:    %s\n", settings->integrity ? "yes" : "no");
+        printf("name max:     %u\n", settings->name_max);
+        if (config->migrating)
+                print_migration(access);
+        for (size_t i = 0; i < config->previous_count; i++)
+                printf("older key:    kept for entries left behind (%s)\n",
+                       settings_describe(text, &config->previous[i].settings));
+        puts("key slots:");
+        print_slots(&config->slots, "  ", "");
+}
+
+static bool add_migration(json_t *info, const struct access *access)
+{
+        const struct migration *migration = &access->volume.config.migration;
+        json_t *object = json_pack("{sb sb}", "running", lock_is_held_alone(access->volume.root),
+                                   "new_key", migration->new_key);
+
+        return json_object_set_new(info, "migration", object) == 0 &&
+               json_add_settings(object, &migration->target);
+}
+
+static bool add_previous(json_t *info, const struct config *config)
+{
+        json_t *array = json_array();
+        bool ok = json_object_set_new(info, "previous", array) == 0;
+
+        for (size_t i = 0; ok && i < config->previous_count; i++) {
+                json_t *item = json_object();
+                ok = json_array_append_new(array, item) == 0 &&
+                     json_add_settings(item, &config->previous[i].settings);
+        }
+        return ok;
+}
+
+static int print_json(const struct access *access)
+{
+        const struct config *config = &access->volume.config;
+        json_t *info = json_pack("{si}", "format", CONFIG_FORMAT);
+
+        bool ok = json_add_settings(info, &config->settings) &&
+                  json_object_set_new(info, "slots", json_of_slots(&config->slots, false)) == 0 &&
+                  (!config->migrating || add_migration(info, access)) &&
+                  (!config->previous_count || add_previous(info, config));
+        if (ok) {
+                json_dumpf(info, stdout, JSON_INDENT(2));
+                putchar('\n');
+        }
+        json_decref(info);
+        return ok ? 0 : fail(EXIT_FAILED, "out of memory");
+}
 
 int cmd_info(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        struct access access;
+
+        int status = access_open(&access, arguments->operands[0], USE_LOOK);
+        if (!status && arguments->json)
+                status = print_json(&access);
+        else if (!status)
+                print_text(&access);
+        access_close(&access);
+        return status;
 }

@@ -1,32 +1,172 @@
+/* xoofs passwd, and xoofs key */
+#include <errno.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/access.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/secrets.h"
+#include "cli/slot_table.h"
+#include "volume/recovery_key.h"
+
+typedef int key_command(struct access *access, const struct arguments *arguments);
+
+static int run_on_volume(key_command *command, const struct arguments *arguments,
+                         enum volume_use use)
+{
+        struct access access;
+
+        int status = access_open(&access, arguments->operands[0], use);
+        if (!status)
+                status = command(&access, arguments);
+        access_close(&access);
+        return status;
+}
+
+static void warn_of_old_copies(const struct access *access)
+{
+        say("old copies of " CONFIG_NAME " still open the data with the old secret; 'xoofs "
+            "migrate --new-key %s' ends that",
+            quoted(access->path));
+}
+
+static int add_slot(struct access *access, const struct slot_request *request)
+{
+        int status = access_report(access, volume_add_slot(&access->volume, request));
+
+        if (!status)
+                say("%s: added key slot '%s'", access->path, request->label);
+        return status;
+}
+
+static int change_password(struct access *access, const struct arguments *arguments)
+{
+        struct volume *volume = &access->volume;
+        struct slot_request request;
+
+        int status = access_report(access, volume_check_not_migrating(volume));
+        if (!status)
+                status = access_unlock(access, &arguments->secret);
+        if (!status)
+                status = access_request_slot(access, arguments, &request);
+        if (status)
+                return status;
+        if (!volume->opened_by.label[0])
+                return add_slot(access, &request);
+
+        status = access_report(access, volume_replace_opened_slot(volume, &request));
+        if (status)
+                return status;
+        say("%s: changed key slot '%s'", access->path, request.label);
+        warn_of_old_copies(access);
+        return 0;
+}
 
 int cmd_passwd(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        return run_on_volume(change_password, arguments, USE_READ);
+}
+
+static int list_keys(struct access *access, const struct arguments *arguments)
+{
+        int status = 0;
+
+        if (arguments->secret.origin != FROM_TERMINAL)
+                status = access_unlock(access, &arguments->secret);
+        if (!status)
+                print_slots(&access->volume.config.slots, "", access->volume.opened_by.label);
+        return status;
 }
 
 int cmd_key_list(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        return run_on_volume(list_keys, arguments, USE_LOOK);
+}
+
+static int add_key(struct access *access, const struct arguments *arguments)
+{
+        struct slot_request request = {
+                .secret = &access->new_secret,
+                .cost = { arguments->kdf_memory_mib * 1024, arguments->kdf_passes, 0 },
+        };
+
+        if (arguments->label)
+                snprintf(request.label, sizeof(request.label), "%s", arguments->label);
+        else
+                pick_unused_label(request.label, &access->volume.config.slots,
+                                  arguments->new_secret.origin == FROM_KEY_FILE ? "key-file"
+                                                                                : "password");
+
+        int status = access_report(access, volume_check_can_add(&access->volume, request.label));
+        if (!status)
+                status = access_unlock(access, &arguments->secret);
+        if (!status)
+                status = read_new_secret(&access->new_secret, &arguments->new_secret);
+        return status ? status : add_slot(access, &request);
 }
 
 int cmd_key_add(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        if (arguments->label && !label_is_valid(arguments->label))
+                return fail(EXIT_USAGE,
+                            "a label is 1 to %d letters, digits, spaces and ._@- in ASCII, "
+                            "unlike '%s'",
+                            LABEL_MAX, arguments->label);
+        return run_on_volume(add_key, arguments, USE_READ);
+}
+
+static int remove_key(struct access *access, const struct arguments *arguments)
+{
+        struct volume *volume = &access->volume;
+
+        int status = access_report(access, volume_check_can_remove(volume, arguments->label));
+        if (!status)
+                status = access_unlock(access, &arguments->secret);
+        if (!status)
+                status = access_report(access, volume_remove_slot(volume, arguments->label));
+        if (status)
+                return status;
+        say("%s: removed key slot '%s'", access->path, arguments->label);
+        warn_of_old_copies(access);
+        return 0;
 }
 
 int cmd_key_remove(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        if (!arguments->label) {
+                say("key remove needs --label");
+                hint("'xoofs key list %s' shows the labels", quoted(arguments->operands[0]));
+                return EXIT_USAGE;
+        }
+        return run_on_volume(remove_key, arguments, USE_READ);
+}
+
+static int print_recovery_key(struct access *access, const struct arguments *arguments)
+{
+        const struct config *config = &access->volume.config;
+        char line[RECOVERY_KEY_TEXT_SIZE];
+
+        int status = access_unlock(access, &arguments->secret);
+        if (status)
+                return status;
+        if (config->migrating && config->migration.new_key)
+                say("%s: this is the key of the unfinished migration; keep the old one too until "
+                    "it has finished",
+                    access->path);
+
+        /* Past stdio, whose buffer is never wiped. */
+        recovery_key_format(line, access->volume.masters->target);
+        line[sizeof(line) - 1] = '\n';
+        if (write(STDOUT_FILENO, line, sizeof(line)) != sizeof(line))
+                status = fail(EXIT_FAILED, "cannot write to standard output: %s", strerror(errno));
+        sodium_memzero(line, sizeof(line));
+        return status;
 }
 
 int cmd_key_recovery(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        return run_on_volume(print_recovery_key, arguments, USE_READ);
 }

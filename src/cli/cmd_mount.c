@@ -1,8 +1,192 @@
+/* xoofs mount: everything up to the moment when src/fuse takes over. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "cli/access.h"
 #include "cli/commands.h"
+#include "cli/daemon.h"
 #include "cli/message.h"
+#include "cli/mount_point.h"
+#include "cli/mount_settings.h"
+#include "fuse/mount.h"
+
+struct request {
+        const char *volume_name; /* as the user gave them */
+        const char *point_name;
+        char volume[PATH_MAX]; /* resolved */
+        char point[PATH_MAX];
+        struct mount_settings settings;
+};
+
+static int check_fuse_device(void)
+{
+        int fd = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+        if (fd >= 0) {
+                close(fd);
+                return 0;
+        }
+
+        say("cannot open /dev/fuse: %s", strerror(errno));
+        if (errno == EACCES)
+                hint("as root, run 'chmod 666 /dev/fuse', which is its usual mode");
+        else
+                hint("as root, run 'modprobe fuse'; a container must be given the device");
+        hint("xoofs ls, cat, export and import work without FUSE");
+        return EXIT_FAILED;
+}
+
+static int check_unmounted(const struct request *request)
+{
+        struct mount_entry mount;
+
+        if (mount_point_is_stale(request->point)) {
+                say("%s: a stale mount is in the way: its daemon has died", request->point_name);
+                hint("clear it with 'xoofs unmount %s'", quoted(request->point_name));
+                return EXIT_FAILED;
+        }
+        if (mount_find_at(&mount, request->point) && strcmp(mount.type, MOUNT_TYPE) == 0) {
+                say("%s: %s is already mounted there", request->point_name, mount.source);
+                hint("run 'xoofs unmount %s' first, or choose another mount point",
+                     quoted(request->point_name));
+                return EXIT_BUSY;
+        }
+        return 0;
+}
+
+static int check_empty(const struct request *request)
+{
+        DIR *folder = opendir(request->point);
+        const struct dirent *entry;
+
+        if (!folder)
+                return fail(EXIT_FAILED, "%s: cannot be a mount point: %s", request->point_name,
+                            strerror(errno));
+        while ((entry = readdir(folder)) &&
+               (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+                continue;
+
+        int status = entry ? EXIT_FAILED : 0;
+        if (entry) {
+                say("%s: the mount point is not empty: it holds '%s'", request->point_name,
+                    entry->d_name);
+                hint("what lies there is not encrypted, and a mount would hide it; move it away, "
+                     "or choose an empty folder");
+        }
+        closedir(folder);
+        return status;
+}
+
+static int check_mount_point(struct request *request)
+{
+        int err = mount_point_resolve(request->point, request->point_name);
+        if (err) {
+                say("%s: cannot be a mount point: %s", request->point_name, strerror(-err));
+                if (err == -ENOENT)
+                        hint("make it with 'mkdir -p %s'", quoted(request->point_name));
+                return EXIT_FAILED;
+        }
+        if (path_is_within(request->point, request->volume)) {
+                say("%s: the mount point is inside the volume itself", request->point_name);
+                hint("choose an empty folder outside %s", request->volume_name);
+                return EXIT_FAILED;
+        }
+
+        int status = check_unmounted(request);
+        return status ? status : check_empty(request);
+}
+
+static bool is_on_read_only_filesystem(const char *path)
+{
+        struct statvfs disk;
+
+        return statvfs(path, &disk) == 0 && (disk.f_flag & ST_RDONLY);
+}
+
+static enum volume_use use_for(const struct mount_settings *settings)
+{
+        if (settings->read_only)
+                return USE_READ;
+        return settings->shared ? USE_WRITE_SHARED : USE_WRITE;
+}
+
+static int serve(struct access *access, const struct request *request)
+{
+        const struct mount_settings *settings = &request->settings;
+        const struct mount_options options = {
+                .source = request->volume,
+                .mountpoint = request->point,
+                .generic = settings->generic[0] ? settings->generic : NULL,
+                .allow_other = settings->allow_other,
+                .suid = settings->suid,
+                .dev = settings->dev,
+                .log_paths = settings->log_paths,
+                .idle_seconds = settings->idle_seconds,
+                .ready = daemon_ready,
+                .log = daemon_log,
+        };
+
+        /* Our working directory would keep its filesystem from being unmounted. */
+        if (chdir("/") < 0)
+                return fail(EXIT_FAILED, "cannot enter /: %s", strerror(errno));
+        daemon_let_go();
+        mount_point_mark(request->point);
+        access->store.shared = settings->shared;
+#ifdef XOOFS_FUSE
+        return mount_serve(&access->store, &options) ? EXIT_FAILED : EXIT_DONE;
+#else
+        (void)options;
+        return EXIT_FAILED;
+#endif
+}
+
+static int unlock_and_serve(struct request *request)
+{
+        struct mount_settings *settings = &request->settings;
+        struct access access;
+
+        if (!settings->read_only && is_on_read_only_filesystem(request->volume)) {
+                say("%s: the volume is on a read-only filesystem; mounting it read-only",
+                    request->volume_name);
+                settings->read_only = true;
+        }
+
+        int status = access_open(&access, request->volume_name, use_for(settings));
+        if (!status && !settings->read_only)
+                status = access_report(&access, volume_check_not_migrating(&access.volume));
+        if (!status)
+                status = check_fuse_device();
+        if (!status)
+                status = access_unlock(&access, &settings->secret);
+        if (!status && !settings->read_only)
+                status = access_begin_writing(&access);
+        if (!status)
+                status = serve(&access, request);
+        access_close(&access);
+        return status;
+}
 
 int cmd_mount(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        struct request request = {
+                .volume_name = arguments->operands[0],
+                .point_name = arguments->operands[1],
+        };
+
+        int status = mount_settings_parse(&request.settings, arguments);
+        if (status)
+                return status;
+        if ((request.settings.suid || request.settings.dev) && geteuid() != 0)
+                return fail(EXIT_USAGE, "only root can mount with suid or dev");
+        if (!realpath(request.volume_name, request.volume))
+                return fail(EXIT_FAILED, "%s: %s", request.volume_name, strerror(errno));
+
+        status = check_mount_point(&request);
+        if (status || (!arguments->foreground && !daemon_fork(&status)))
+                return status;
+        return unlock_and_serve(&request);
 }

@@ -1,12 +1,15 @@
 /* Finds the subcommand and runs it. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "crypto/backend.h"
 
 #define SETTINGS (FLAG(CIPHER) | FLAG(SECTOR_SIZE) | FLAG(INTEGRITY) | FLAG(NAME_MAX))
 #define OWN_SECRET (FLAG(PASSWORD_FILE) | FLAG(PASSWORD_COMMAND) | FLAG(KEY_FILE))
@@ -19,7 +22,7 @@ static const char mount_details[] =
         "  ro                 read-only\n"
         "  allow_other        let other users in, as far as the files' modes allow\n"
         "  suid, dev          honour set-id bits and device files (root only)\n"
-        "  trusted            needed beside suid and dev in fstab or with mount -t\n"
+        "  trusted            in fstab or with mount -t: allow suid and dev\n"
         "  noexec             run no programs from the mount\n"
         "  shared             others change the folder meanwhile: cache nothing\n"
         "  idle=TIME          unmount when unused for TIME, such as 90s, 10m or 2h\n"
@@ -40,7 +43,8 @@ static const struct command commands[] = {
           "Show a volume's settings and key slots; needs no secret", NULL },
         { "passwd", "VOLUME", 1, 1, SECRET | NEW_SLOT, cmd_passwd, "Change a password",
           "Changes the slot that the secret opens. After a recovery key, adds a slot.\n" },
-        { "key list", "VOLUME", 1, 1, SECRET, cmd_key_list, "List the key slots", NULL },
+        { "key list", "VOLUME", 1, 1, SECRET, cmd_key_list, "List the key slots",
+          "Needs no secret. Given one, it points out the slot that this opens.\n" },
         { "key add", "VOLUME", 1, 1, FLAG(LABEL) | SECRET | NEW_SLOT, cmd_key_add,
           "Add a password or key file", NULL },
         { "key remove", "VOLUME", 1, 1, FLAG(LABEL) | SECRET, cmd_key_remove,
@@ -129,11 +133,33 @@ static int show_help(char **words)
         return EXIT_DONE;
 }
 
+/* mount(8) runs us as its helper, `mount.fuse.xoofs VOLUME MOUNTPOINT [-fnsv] [-o OPTIONS]`, or
+ * through mount.fuse3 as `xoofs VOLUME MOUNTPOINT -o OPTIONS`. */
+static bool is_run_by_mount(int argc, char **argv)
+{
+        int used;
+
+        if (strncmp(basename(argv[0]), "mount.", strlen("mount.")) == 0)
+                return true;
+        return argc == 5 && argv[1][0] != '-' && equal(argv[3], "-o") &&
+               !find_command(argv + 1, &used);
+}
+
+static int run_for_mount(int argc, char **argv)
+{
+        struct arguments arguments;
+
+        int status = arguments_parse_for_mount(&arguments, argc, argv);
+        return status || arguments.dry_run ? status : cmd_mount(&arguments);
+}
+
 static int dispatch(int argc, char **argv)
 {
         struct arguments arguments;
         int used;
 
+        if (is_run_by_mount(argc, argv))
+                return run_for_mount(argc, argv);
         if (argc < 2) {
                 print_overview(stderr);
                 return EXIT_USAGE;
@@ -158,12 +184,27 @@ static int dispatch(int argc, char **argv)
         return command->run(&arguments);
 }
 
+/* Else a file of the volume could become descriptor 2, and have messages written into it. The
+ * stand-ins are opened the wrong way round, so that using one still fails. */
+static bool occupy_standard_descriptors(void)
+{
+        for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+                if (fcntl(fd, F_GETFD) < 0 &&
+                    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+                        return false;
+        return true;
+}
+
 int main(int argc, char **argv)
 {
+        if (!occupy_standard_descriptors())
+                return EXIT_FAILED;
         /* Buffered, so that a message is one write and cannot mix with another process's. */
         setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
         if (sodium_init() < 0)
                 return fail(EXIT_FAILED, "cannot start libsodium");
+        if (backend_error())
+                return fail(EXIT_FAILED, "%s", backend_error());
 
         int status = dispatch(argc, argv);
         if (fflush(stdout) != 0 || ferror(stdout)) {

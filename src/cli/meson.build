@@ -1,7 +1,9 @@
 cli_main = files('main.c')
 
 cli_sources = files(
+  'access.c',
   'arguments.c',
+  'child.c',
   'cmd_bench.c',
   'cmd_cat.c',
   'cmd_check.c',
@@ -16,8 +18,16 @@ cli_sources = files(
   'cmd_recover.c',
   'cmd_selftest.c',
   'cmd_unmount.c',
+  'daemon.c',
   'message.c',
+  'mount_point.c',
+  'mount_settings.c',
+  'mount_users.c',
+  'progress.c',
+  'secrets.c',
+  'slot_table.c',
   'speed.c',
+  'terminal.c',
 )
 
 cli_needs = [offline_dep, fuse_dep, threads, openssl]

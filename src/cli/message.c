@@ -1,10 +1,12 @@
 #include "cli/message.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ERASE_LINE "\r\033[K"
 
@@ -60,6 +62,20 @@ void hint(const char *format, ...)
         va_start(values, format);
         print_line("hint: ", format, values);
         va_end(values);
+}
+
+const char *quoted(const char *path)
+{
+        static _Thread_local char text[PATH_MAX];
+        size_t length = 0;
+
+        for (; *path && length + 2 < sizeof(text); path++) {
+                if (strchr(" !\"#$&'()*;<>?[\\]^`{|}~", *path))
+                        text[length++] = '\\';
+                text[length++] = *path;
+        }
+        text[length] = '\0';
+        return text;
 }
 
 void set_status_line(const char *line)

@@ -25,6 +25,10 @@ PRINTF_LIKE(1) void hint(const char *format, ...);
 /* Says the text and gives the code, for `return fail(EXIT_BUSY, ...)`. */
 #define fail(code, ...) (say(__VA_ARGS__), (int)(code))
 
+/* Returns a path as a shell needs it, for a command in a hint. Valid until this thread's next
+ * call. */
+const char *quoted(const char *path);
+
 /* Shows a line that stays below the messages until it is replaced. NULL removes it. */
 void set_status_line(const char *line);
 

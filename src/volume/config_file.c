@@ -11,6 +11,10 @@
 #define TEMPORARY_NAME "xoofs.conf.new"
 #define PERMISSION_BITS 07777
 
+/* In seconds. FAT keeps times to two. */
+#define COARSEST_TIME_STEP 2
+#define LONGEST_BORROWED_TIME 3600
+
 static int read_all(int fd, char *text, size_t capacity, size_t *length)
 {
         for (*length = 0; *length < capacity;) {
@@ -139,7 +143,28 @@ static void copy_ownership(int fd, const struct stat *model)
         fchmod(fd, model->st_mode & DEFFILEMODE);
 }
 
-static int write_temporary(int root, const char *text, const struct stat *model)
+static bool stat_regular(int root, const char *name, struct stat *status)
+{
+        return fstatat(root, name, status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status->st_mode);
+}
+
+/* A new password leaves the size as it was, and rsync skips a file of equal size and time. */
+static void make_time_differ(int fd, int root, const char *name)
+{
+        struct stat old;
+        struct stat new;
+
+        if (!stat_regular(root, name, &old) || fstat(fd, &new) < 0)
+                return;
+        long long ahead = (long long)old.st_mtime - new.st_mtime;
+        if (ahead <= -COARSEST_TIME_STEP || ahead > LONGEST_BORROWED_TIME)
+                return;
+        const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+                                          { .tv_sec = old.st_mtime + COARSEST_TIME_STEP } };
+        futimens(fd, times);
+}
+
+static int write_temporary(int root, const char *name, const char *text, const struct stat *model)
 {
         if (unlinkat(root, TEMPORARY_NAME, 0) < 0 && errno != ENOENT)
                 return -errno;
@@ -149,6 +174,7 @@ static int write_temporary(int root, const char *text, const struct stat *model)
 
         copy_ownership(fd, model);
         int err = write_all(fd, text);
+        make_time_differ(fd, root, name);
         if (!err && fsync(fd) < 0)
                 err = -errno;
         if (close(fd) < 0 && !err)
@@ -159,7 +185,7 @@ static int write_temporary(int root, const char *text, const struct stat *model)
 static int replace(int root, const char *name, const char *text, const struct stat *model,
                    struct fault *fault)
 {
-        int err = write_temporary(root, text, model);
+        int err = write_temporary(root, name, text, model);
         if (!err && renameat(root, TEMPORARY_NAME, root, name) < 0)
                 err = -errno;
         /* Some network filesystems cannot sync a folder. */
@@ -170,11 +196,6 @@ static int replace(int root, const char *name, const char *text, const struct st
 
         unlinkat(root, TEMPORARY_NAME, 0);
         return fault_set(fault, FAULT_SYSTEM, "cannot write %s: %s", name, strerror(-err));
-}
-
-static bool stat_regular(int root, const char *name, struct stat *status)
-{
-        return fstatat(root, name, status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status->st_mode);
 }
 
 /* The folder's mode and times are those of the plaintext root, which may well be 0555. */

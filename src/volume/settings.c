@@ -1,20 +1,15 @@
 #include "volume/settings.h"
 
 #include <stdio.h>
-#include <string.h>
-
-const enum wide_cipher volume_ciphers[VOLUME_CIPHER_COUNT] = { WIDE_XOOFFF_WBC, WIDE_ADIANTUM,
-                                                               WIDE_ADIANTUM_20 };
 
 bool volume_cipher_by_name(enum wide_cipher *cipher, const char *name)
 {
-        for (int i = 0; i < VOLUME_CIPHER_COUNT; i++) {
-                if (strcmp(name, wide_cipher_name(volume_ciphers[i])) == 0) {
-                        *cipher = volume_ciphers[i];
-                        return true;
-                }
-        }
-        return false;
+        enum wide_cipher found;
+
+        if (!wide_cipher_find(name, &found) || found >= WIDE_VOLUME_CIPHERS)
+                return false;
+        *cipher = found;
+        return true;
 }
 
 bool settings_equal(const struct settings *a, const struct settings *b)

@@ -4,10 +4,7 @@
 
 #include "volume/keyset.h"
 
-#define VOLUME_CIPHER_COUNT 3
 #define SETTINGS_TEXT_SIZE 96
-
-extern const enum wide_cipher volume_ciphers[VOLUME_CIPHER_COUNT];
 
 /* Returns false if no volume cipher has this name. */
 bool volume_cipher_by_name(enum wide_cipher *cipher, const char *name);

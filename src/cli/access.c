@@ -1,0 +1,275 @@
+#include "cli/access.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "cli/message.h"
+#include "cli/secrets.h"
+#include "crypto/backend.h"
+#include "volume/memory_limit.h"
+#include "volume/recovery_key.h"
+
+static void hint_recover(const struct access *access)
+{
+        hint("restore " CONFIG_NAME
+             " from a backup, or run 'xoofs recover %s' with the recovery key",
+             quoted(access->path));
+}
+
+static void hint_missing_config(const struct access *access)
+{
+        if (store_probe_root(access->volume.root, NULL) == ROOT_FOREIGN)
+                hint_recover(access);
+        else
+                hint("to make a volume there, run 'xoofs init %s'", quoted(access->path));
+}
+
+static void hint_less_memory(const struct access *access)
+{
+        uint64_t half_of_free_mib = memory_free_kib() / 2 / 1024;
+        unsigned mib = 1;
+
+        while (2 * mib <= half_of_free_mib && mib < 256)
+                mib *= 2;
+        if (access->volume.masters || !access->volume.config.slots.count)
+                hint("try --kdf-memory %u", mib);
+        else
+                hint("on a larger machine, or here with --recovery-key-file, run 'xoofs key add "
+                     "--kdf-memory %u %s'",
+                     mib, quoted(access->path));
+}
+
+int access_report(const struct access *access, int fault_kind)
+{
+        if (!fault_kind)
+                return 0;
+
+        say("%s: %s", access->path, access->volume.fault.text);
+        switch (fault_kind) {
+        case FAULT_MISSING:
+                hint_missing_config(access);
+                return EXIT_FAILED;
+        case FAULT_DAMAGED:
+        case FAULT_FORGED:
+                hint_recover(access);
+                return EXIT_DAMAGE;
+        case FAULT_WRONG_SECRET:
+                if (access->volume.copies == COPIES_BACKUP_DIFFERS)
+                        hint("a change of keys seems to have been interrupted; try the secret from "
+                             "before it");
+                return EXIT_WRONG_SECRET;
+        case FAULT_MEMORY:
+                hint_less_memory(access);
+                return EXIT_FAILED;
+        case FAULT_BUSY:
+                hint("unmount it or let the other command finish, then try again; 'findmnt -t "
+                     "fuse.xoofs' lists the mounts");
+                return EXIT_BUSY;
+        case FAULT_MIGRATING:
+                hint("finish it with 'xoofs migrate %s'; until then the volume mounts with -o ro",
+                     quoted(access->path));
+                return EXIT_FAILED;
+        default:
+                return EXIT_FAILED;
+        }
+}
+
+int access_open_folder(struct access *access, const char *path, enum volume_use use)
+{
+        memset(access, 0, sizeof(*access));
+        access->path = path;
+        protect_secrets();
+        return access_report(access, volume_open(&access->volume, path, use));
+}
+
+int access_open(struct access *access, const char *path, enum volume_use use)
+{
+        int status = access_open_folder(access, path, use);
+
+        if (!status)
+                status = access_report(access, volume_load(&access->volume));
+        if (!status && access->volume.copies == COPIES_MAIN_LOST)
+                say("%s: " CONFIG_NAME " is missing or damaged; using " CONFIG_BACKUP_NAME, path);
+        return status;
+}
+
+void access_close(struct access *access)
+{
+        secret_clear(&access->secret);
+        secret_clear(&access->new_secret);
+        volume_close(&access->volume);
+}
+
+int check_cipher(enum wide_cipher cipher)
+{
+        if (wide_self_test(cipher))
+                return 0;
+        say("%s gives wrong answers on the %s back end, so no data was touched",
+            wide_cipher_name(cipher), backend_active()->name);
+        hint("set XOOFS_BACKEND=portable, and report what 'xoofs selftest' prints");
+        return EXIT_FAILED;
+}
+
+static bool deciphers_root(const struct volume *volume, const uint8_t master[MASTER_KEY_SIZE])
+{
+        struct keyset *keys = keyset_new(master, &volume->config.settings);
+        bool ours = keys && store_probe_root(volume->root, keys) == ROOT_OURS;
+
+        keyset_free(keys);
+        return ours;
+}
+
+static int unlock_with_master(struct volume *volume, const uint8_t master[MASTER_KEY_SIZE])
+{
+        int err = volume_unlock_with_master(volume, master);
+
+        if (err == FAULT_WRONG_SECRET && deciphers_root(volume, master))
+                return fault_set(&volume->fault, FAULT_FORGED,
+                                 "the recovery key fits the data but not the configuration, which "
+                                 "was changed or belongs to another volume");
+        return err;
+}
+
+static int unlock_with_recovery_key(struct access *access, const struct secret_source *source)
+{
+        uint8_t master[MASTER_KEY_SIZE];
+
+        int status = read_recovery_key(master, source);
+        if (!status)
+                status = access_report(access, unlock_with_master(&access->volume, master));
+        sodium_memzero(master, sizeof(master));
+        return status;
+}
+
+/* Whoever has lost the password will type the recovery key where the password is asked for. */
+static int retry_as_recovery_key(struct access *access, int err)
+{
+        uint8_t master[MASTER_KEY_SIZE];
+        size_t symbols;
+
+        enum recovery_key_result result =
+                recovery_key_parse(master, &symbols, access->secret.bytes, access->secret.length);
+        if (result == RECOVERY_KEY_VALID)
+                err = unlock_with_master(&access->volume, master);
+        else if (result == RECOVERY_KEY_BAD_CHECK && err == FAULT_WRONG_SECRET)
+                fault_record(&access->volume.fault, FAULT_WRONG_SECRET,
+                             "wrong password, or a recovery key with a typing error");
+        sodium_memzero(master, sizeof(master));
+        return err;
+}
+
+static int unlock_with_secret(struct access *access, const struct secret_source *source)
+{
+        int status = read_secret(&access->secret, source, access->path);
+        if (status)
+                return status;
+
+        int err = volume_unlock(&access->volume, &access->secret);
+        if (err == FAULT_WRONG_SECRET)
+                fault_record(&access->volume.fault, FAULT_WRONG_SECRET, "wrong %s",
+                             source->origin == FROM_KEY_FILE ? "key file" : "password");
+        if ((err == FAULT_WRONG_SECRET || err == FAULT_MEMORY) && source->origin != FROM_KEY_FILE)
+                err = retry_as_recovery_key(access, err);
+        if (!access->keep_secret)
+                secret_clear(&access->secret);
+        return access_report(access, err);
+}
+
+static int check_root(struct access *access)
+{
+        const struct volume *volume = &access->volume;
+
+        int state = store_probe_root(volume->root, volume->keys);
+        if (state == ROOT_FOREIGN && volume->target)
+                state = store_probe_root(volume->root, volume->target);
+        if (state < 0)
+                return fail(EXIT_FAILED, "%s: cannot read the folder: %s", access->path,
+                            strerror(-state));
+
+        access->foreign_root = state == ROOT_FOREIGN;
+        if (!access->foreign_root || access->accept_foreign_root)
+                return 0;
+        say("%s: the configuration deciphers nothing here: it belongs to another volume, or to "
+            "the time before a migration",
+            access->path);
+        hint_recover(access);
+        hint("if the volume is empty, 'xoofs check --repair %s' mends it", quoted(access->path));
+        return EXIT_DAMAGE;
+}
+
+int access_unlock(struct access *access, const struct secret_source *source)
+{
+        const struct volume *volume = &access->volume;
+
+        int status = check_cipher(volume->config.settings.cipher);
+        if (!status && volume->config.migrating)
+                status = check_cipher(volume->config.migration.target.cipher);
+        if (status)
+                return status;
+
+        status = source->origin == FROM_RECOVERY_KEY_FILE ? unlock_with_recovery_key(access, source)
+                                                          : unlock_with_secret(access, source);
+        if (status)
+                return status;
+
+        access->store = (struct store){
+                .root = volume->root,
+                .keys = volume->keys,
+                .target = volume->target,
+                .read_only = true,
+        };
+        return check_root(access);
+}
+
+int access_begin_writing(struct access *access)
+{
+        struct statvfs disk;
+
+        if (fstatvfs(access->volume.root, &disk) == 0 && (disk.f_flag & ST_RDONLY))
+                return fail(EXIT_FAILED, "%s: the volume is on a read-only filesystem",
+                            access->path);
+
+        /* One good copy is enough to go on: on a full disk, mounting is how files get deleted. */
+        int err = volume_mend_copies(&access->volume);
+        if (err == FAULT_SYSTEM)
+                say("%s: the configuration has only one good copy: %s", access->path,
+                    access->volume.fault.text);
+        else if (err)
+                return access_report(access, err);
+        access->store.read_only = false;
+        return 0;
+}
+
+void pick_unused_label(char label[LABEL_MAX + 1], const struct slot_list *slots, const char *stem)
+{
+        snprintf(label, LABEL_MAX + 1, "%s", stem);
+        for (unsigned number = 2; slot_find(slots, label); number++)
+                snprintf(label, LABEL_MAX + 1, "%s-%u", stem, number);
+}
+
+int access_request_slot(struct access *access, const struct arguments *arguments,
+                        struct slot_request *request)
+{
+        const struct slot *old = &access->volume.opened_by;
+
+        /* A slot made cheap for a small board must still open there after a change elsewhere. */
+        *request = (struct slot_request){ .cost = old->cost };
+        if (arguments->kdf_memory_mib)
+                request->cost = (struct kdf_cost){ .memory_kib = arguments->kdf_memory_mib * 1024 };
+        if (arguments->kdf_passes)
+                request->cost.passes = arguments->kdf_passes;
+
+        if (old->label[0])
+                memcpy(request->label, old->label, sizeof(request->label));
+        else
+                pick_unused_label(request->label, &access->volume.config.slots, "recovered");
+
+        if (access->keep_secret && old->label[0] && arguments->new_secret.origin == FROM_TERMINAL) {
+                request->secret = &access->secret;
+                return 0;
+        }
+        request->secret = &access->new_secret;
+        return read_new_secret(&access->new_secret, &arguments->new_secret);
+}

@@ -1,0 +1,39 @@
+/* What mount and unmount need to know about a mount point. */
+#ifndef CLI_MOUNT_POINT_H
+#define CLI_MOUNT_POINT_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#define MOUNT_TYPE "fuse.xoofs"
+
+struct mount_entry {
+        char device[32]; /* MAJOR:MINOR, the same for all binds of one mount */
+        char type[64];
+        char point[PATH_MAX];
+        char source[PATH_MAX];
+};
+
+/* Like realpath(), but it works on a mount whose daemon is dead or belongs to another user.
+ * Returns 0 or a negative errno. */
+int mount_point_resolve(char resolved[PATH_MAX], const char *path);
+
+/* Whether its daemon has died. */
+bool mount_point_is_stale(const char *point);
+
+/* Whether the path is the folder or lies below it. Both are resolved. */
+bool path_is_within(const char *path, const char *folder);
+
+/* These find the newest mount on the point, below the point, and of the device. */
+bool mount_find_at(struct mount_entry *entry, const char *point);
+bool mount_find_below(struct mount_entry *entry, const char *point);
+bool mount_find_device(struct mount_entry *entry, const char *device);
+
+/* Before mounting, the daemon marks the folder that it will cover. The mark lasts as long as the
+ * process, and is uncovered by unmounting, which lets another process see the daemon end. */
+void mount_point_mark(const char *point);
+
+/* Returns false if the daemon is still there after this long. */
+bool mount_point_await_daemon(const char *point, unsigned seconds);
+
+#endif

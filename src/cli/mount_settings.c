@@ -1,0 +1,211 @@
+#include "cli/mount_settings.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+/* libfuse hands these to the kernel. */
+static const char *const passed_on[] = {
+        "exec",    "noexec",    "sync",        "async",        "dirsync",
+        "noatime", "context=*", "fscontext=*", "defcontext=*", "rootcontext=*",
+};
+
+/* These are for mount(8) and systemd, or always in force, or without meaning for FUSE. libfuse
+ * would refuse most of them. */
+static const char *const ignored[] = {
+        "",           "defaults",   "auto",       "noauto",      "user",
+        "user=*",     "nouser",     "users",      "owner",       "group",
+        "nofail",     "_netdev",    "comment=*",  "[xX]-*",      "default_permissions",
+        "atime",      "relatime",   "norelatime", "strictatime", "nostrictatime",
+        "diratime",   "nodiratime", "lazytime",   "nolazytime",  "iversion",
+        "noiversion", "nomand",     "silent",     "loud",
+};
+
+static bool is_among(const char *option, const char *const *patterns, size_t count)
+{
+        for (size_t i = 0; i < count; i++)
+                if (fnmatch(patterns[i], option, 0) == 0)
+                        return true;
+        return false;
+}
+
+static const char *value_of(const char *option, const char *name)
+{
+        size_t length = strlen(name);
+
+        return strncmp(option, name, length) == 0 && option[length] == '=' ? option + length + 1
+                                                                           : NULL;
+}
+
+static bool set_switch(struct mount_settings *settings, const char *option)
+{
+        const struct {
+                const char *name;
+                bool *member;
+                bool value;
+        } switches[] = {
+                { "ro", &settings->read_only, true },
+                { "rw", &settings->read_only, false },
+                { "suid", &settings->suid, true },
+                { "nosuid", &settings->suid, false },
+                { "dev", &settings->dev, true },
+                { "nodev", &settings->dev, false },
+                { "allow_other", &settings->allow_other, true },
+                { "trusted", &settings->trusted, true },
+                { "shared", &settings->shared, true },
+                { "log_paths", &settings->log_paths, true },
+        };
+
+        for (size_t i = 0; i < LENGTH(switches); i++) {
+                if (strcmp(option, switches[i].name) == 0) {
+                        *switches[i].member = switches[i].value;
+                        return true;
+                }
+        }
+        return false;
+}
+
+/* Returns the seconds in a unit, or 0. */
+static unsigned unit_seconds(const char *unit, size_t length)
+{
+        static const struct {
+                const char *name;
+                unsigned seconds;
+        } units[] = { { "s", 1 },    { "sec", 1 },  { "m", 60 },
+                      { "min", 60 }, { "h", 3600 }, { "d", 86400 } };
+
+        for (size_t i = 0; i < LENGTH(units); i++)
+                if (strlen(units[i].name) == length && strncmp(unit, units[i].name, length) == 0)
+                        return units[i].seconds;
+        return 0;
+}
+
+/* Takes "90", "10m" or "1h30m". "1h30" could mean two things. */
+static bool parse_time(unsigned *seconds, const char *text)
+{
+        uint64_t total = 0;
+
+        for (const char *part = text; part == text || *part;) {
+                char *unit;
+
+                if (*part < '0' || *part > '9')
+                        return false;
+                uint64_t count = strtoull(part, &unit, 10);
+                size_t length = strcspn(unit, "0123456789");
+                unsigned scale = !length && part == text ? 1 : unit_seconds(unit, length);
+                if (!scale || count > INT_MAX)
+                        return false;
+                total += count * scale;
+                if (total > INT_MAX)
+                        return false;
+                part = unit + length;
+        }
+        *seconds = (unsigned)total;
+        return true;
+}
+
+static int set_secret(struct mount_settings *settings, enum secret_origin origin, const char *path)
+{
+        if (settings->secret.origin != FROM_TERMINAL)
+                return fail(EXIT_USAGE, "the secret has two sources; give one");
+        snprintf(settings->secret_path, sizeof(settings->secret_path), "%s", path);
+        settings->secret = (struct secret_source){ origin, settings->secret_path };
+        return 0;
+}
+
+/* Commas stay within quotes for the kernel, and are escaped for libfuse. */
+static int pass_on(struct mount_settings *settings, const char *option)
+{
+        size_t length = strlen(settings->generic);
+
+        if (length + 2 * strlen(option) + 2 > sizeof(settings->generic))
+                return fail(EXIT_USAGE, "the mount options are too long");
+        if (length)
+                settings->generic[length++] = ',';
+        for (; *option; option++) {
+                if (*option == ',' || *option == '\\')
+                        settings->generic[length++] = '\\';
+                settings->generic[length++] = *option;
+        }
+        return 0;
+}
+
+static int apply(struct mount_settings *settings, const char *option)
+{
+        const char *value;
+
+        if (set_switch(settings, option) || is_among(option, ignored, LENGTH(ignored)))
+                return 0;
+        if (is_among(option, passed_on, LENGTH(passed_on)))
+                return pass_on(settings, option);
+        if ((value = value_of(option, "password_file")))
+                return set_secret(settings, FROM_PASSWORD_FILE, value);
+        if ((value = value_of(option, "key_file")))
+                return set_secret(settings, FROM_KEY_FILE, value);
+        if ((value = value_of(option, "idle"))) {
+                if (parse_time(&settings->idle_seconds, value))
+                        return 0;
+                return fail(EXIT_USAGE, "idle takes a time such as 90s, 10m or 1h30m, not '%s'",
+                            value);
+        }
+        if (strcmp(option, "remount") == 0)
+                return fail(EXIT_USAGE, "a mount cannot be changed; unmount it and mount it again");
+
+        /* What follows '=' may be a password, so it is not repeated. */
+        say("unknown mount option '%.*s'", (int)strcspn(option, "="), option);
+        hint("'xoofs mount --help' lists the options");
+        return EXIT_USAGE;
+}
+
+/* A comma after a backslash, or within double quotes, is part of the option. */
+static int apply_list(struct mount_settings *settings, const char *list)
+{
+        char option[PATH_MAX];
+        bool in_quotes = false;
+        size_t length = 0;
+
+        for (;; list++) {
+                if (*list && (*list != ',' || in_quotes)) {
+                        if (length == sizeof(option) - 1)
+                                return fail(EXIT_USAGE, "the mount options are too long");
+                        in_quotes ^= *list == '"';
+                        if (*list == '\\' && list[1])
+                                list++;
+                        option[length++] = *list;
+                        continue;
+                }
+
+                option[length] = '\0';
+                length = 0;
+                int status = apply(settings, option);
+                if (status || !*list)
+                        return status;
+        }
+}
+
+int mount_settings_parse(struct mount_settings *settings, const struct arguments *arguments)
+{
+        /* For mount(8), suid and dev are the default: it drops them from the list, and mount.fuse3
+         * adds them unasked. Whoever can write the folder could then become root, so they count
+         * only beside "trusted". */
+        bool implied = arguments->from_mount_program;
+
+        *settings = (struct mount_settings){
+                .suid = implied,
+                .dev = implied,
+                .secret = arguments->secret,
+        };
+        for (int i = 0; i < arguments->option_list_count; i++) {
+                int status = apply_list(settings, arguments->option_lists[i]);
+                if (status)
+                        return status;
+        }
+        if (implied && !settings->trusted)
+                settings->suid = settings->dev = false;
+        return 0;
+}

@@ -1,0 +1,25 @@
+/* Getting secrets from where the command line says. Functions return 0, or an exit code after a
+ * message. The caller clears the secret in either case. */
+#ifndef CLI_SECRETS_H
+#define CLI_SECRETS_H
+
+#include "cli/arguments.h"
+#include "volume/keyset.h"
+#include "volume/secret.h"
+
+/* Keeps this process's memory out of core dumps and from other processes of the same user, and
+ * lets it lock as much as it may. */
+void protect_secrets(void);
+
+/* A password or key file that should open the volume at path. */
+int read_secret(struct secret *secret, const struct secret_source *source, const char *path);
+
+/* The same for a new slot; the terminal asks twice. */
+int read_new_secret(struct secret *secret, const struct secret_source *source);
+
+int read_recovery_key(uint8_t master[MASTER_KEY_SIZE], const struct secret_source *source);
+
+/* Shows the recovery key if there is a terminal to show it on, and else says how to get it. */
+void show_recovery_key(const uint8_t master[MASTER_KEY_SIZE], const char *path);
+
+#endif
