@@ -1,0 +1,65 @@
+/* The 32-bit ARM assembly. It works on whole blocks; crypto/xoofff_arm.c and crypto/hbsh_arm.c make
+ * it into the kernels of crypto/kernels.h, whose rules and names hold here.
+ *
+ * No count is 0, and words are aligned to 16 bytes. The functions leave secrets in their frames,
+ * for the back end's spill_size to cover. */
+#ifndef ASM_ARM_KERNELS_H
+#define ASM_ARM_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define NEON_LANES 4
+
+void xoodoo_armv6(uint32_t *state, unsigned rounds);
+void xoodoo_four_neon(uint32_t *states, unsigned rounds);
+
+/* Xoofff on one string. The final block is at `last`, wherever that is. A group is four blocks.
+ * Expansion leaves y rolled for the block that follows. */
+void xoofff_compress_armv6(uint32_t *x, const uint32_t *start, const uint32_t *masks,
+                           const uint8_t *in, size_t blocks, const uint8_t *last);
+void xoofff_compress_lone_neon(uint32_t *x, const uint32_t *start, const uint32_t *masks,
+                               const uint8_t *in, size_t groups, const uint8_t *last);
+void xoofff_expand_armv6(uint32_t *y, const uint32_t *mask, uint8_t *data, size_t blocks,
+                         uint8_t *last);
+void xoofff_expand_lone_neon(uint32_t *y, const uint32_t *mask, uint8_t *data, size_t groups,
+                             uint8_t *last);
+
+/* Xoofff on four strings, with states laid out as for xoodoo_four_neon(). */
+void xoofff_compress_batch_neon(uint32_t *x, const uint32_t *start, const uint32_t *masks,
+                                const uint8_t *in, size_t stride, size_t blocks);
+void xoofff_expand_batch_neon(uint32_t *y, const uint32_t *mask, uint8_t *data, size_t stride,
+                              size_t blocks);
+
+void hchacha_armv6(uint32_t subkey[8], const uint32_t state[16], unsigned rounds);
+
+/* These XOR the stream onto in, and advance the counter in state[12]. chacha_neon() takes groups of
+ * four blocks, of which the last may be 16, 32 or 48 bytes short. */
+void chacha_armv6(uint32_t state[16], uint8_t *out, const uint8_t *in, size_t blocks,
+                  unsigned rounds);
+void chacha_neon(uint32_t state[16], uint8_t *out, const uint8_t *in, size_t length,
+                 unsigned rounds);
+
+/* One item of nh_fn. */
+void nh_item_neon(const uint32_t *key, uint8_t *hashes, const uint8_t *in, size_t length);
+
+/* A multiplier in base 2^26. */
+struct poly1305_limbs {
+        uint32_t limb[5];
+        uint32_t times_5[4]; /* limbs 1 to 4 */
+        uint32_t unused;
+};
+
+/* One item of poly1305_fn. It takes sum[4] up to 9, and leaves it at most 4. */
+void poly1305_item_armv6(const uint32_t r[4], uint32_t sum[5], const uint8_t *in, size_t blocks);
+
+/* Two items with adjacent sums, and with their blocks `step` bytes apart. `powers` is the
+ * multiplier and its square. It leaves each sum[4] at most 4. */
+void poly1305_pair_neon(const struct poly1305_limbs powers[2], uint32_t *sums, const uint8_t *first,
+                        const uint8_t *second, size_t step, size_t blocks);
+
+/* These read the blocks in fours, but write only `count`. */
+void aes_encrypt_blocks_neon(const uint64_t *sliced_key, uint8_t *blocks, size_t count);
+void aes_decrypt_blocks_neon(const uint64_t *sliced_key, uint8_t *blocks, size_t count);
+
+#endif
