@@ -8,3 +8,5 @@ endif
 if get_option('fuzzers')
   subdir('fuzz')
 endif
+
+subdir('trace')
