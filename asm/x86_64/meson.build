@@ -1,1 +1,15 @@
-arch_sources = files('../../crypto/backend_generic.c')
+arch_sources = files('../../crypto/backend_x86_64.c', 'poly1305.c')
+
+# Only these libraries are built with instructions that a CPU may lack.
+x86_64_tier = files('tier.c')
+x86_64_kernels = {
+  'ssse3': [x86_64_tier, ['-DLANES=4', '-mssse3']],
+  'avx2': [x86_64_tier, ['-DLANES=8', '-mavx2']],
+  'avx512': [x86_64_tier, ['-DLANES=16', '-mavx512f', '-mavx512vl', '-mavx512bw']],
+  'aesni': [files('aesni.c'), ['-maes']],
+}
+foreach name, kernels : x86_64_kernels
+  arch_libraries += static_library(name, kernels[0], c_args: kernels[1],
+                                   include_directories: includes,
+                                   gnu_symbol_visibility: 'hidden', pic: true)
+endforeach

@@ -1,0 +1,207 @@
+/* Xoofff with one sector in each lane. A state is twelve vectors, word 4y + x of every sector in
+ * each. A plane of a block is 16 bytes, which is also the unit of loading and transposing. */
+#ifndef ASM_X86_64_XOOFFF_BATCH_H
+#define ASM_X86_64_XOOFFF_BATCH_H
+
+#include "asm/x86_64/xoodoo_vector.h"
+#include "crypto/xoofff.h"
+
+#define PLANE_SIZE ((size_t)16)
+
+/* A byte shuffle that moves a quad's bytes down by `shift`, from -16 to 16, with zeros behind. */
+static ALWAYS_INLINE quad byte_shift(ptrdiff_t shift)
+{
+        static const int8_t order[48] = {
+                -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+                0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
+        };
+
+        return quad_load(order + 16 + shift);
+}
+
+/* A plane that is zero but for one byte. */
+static ALWAYS_INLINE quad pad_plane(uint8_t pad, size_t position)
+{
+        return (quad)_mm_shuffle_epi8((__m128i)(quad){ pad },
+                                      (__m128i)byte_shift(-(ptrdiff_t)position));
+}
+
+static ALWAYS_INLINE void load_blocks(vec a[XOODOO_WORDS], const uint8_t *in, size_t stride)
+{
+        UNROLL
+        for (size_t y = 0; y < 3; y++)
+                vec_load_words(a + 4 * y, in + y * PLANE_SIZE, stride);
+}
+
+/* data ^= 16 bytes of each lane, which are already transposed. */
+static ALWAYS_INLINE void xor_plane(uint8_t *data, size_t stride, const vec rows[4])
+{
+        UNROLL
+        for (size_t j = 0; j < 4; j++)
+                vec_scatter(data + j * stride, 4 * stride,
+                            vec_gather(data + j * stride, 4 * stride) ^ rows[j]);
+}
+
+static ALWAYS_INLINE void xor_blocks(uint8_t *data, size_t stride, vec a[XOODOO_WORDS])
+{
+        UNROLL
+        for (size_t y = 0; y < 3; y++) {
+                vec_transpose_words(a + 4 * y);
+                xor_plane(data + y * PLANE_SIZE, stride, a + 4 * y);
+        }
+}
+
+static ALWAYS_INLINE void xor_mask(vec a[XOODOO_WORDS], const uint32_t *mask)
+{
+        UNROLL
+        for (size_t i = 0; i < XOODOO_WORDS; i++)
+                a[i] ^= mask[xoofff_window_index(i)];
+}
+
+/* The last block of strings that are at least 16 bytes long: `size` bytes at `in`, then the
+ * padding. The plane that is cut short is read backwards from the end and shifted into place. */
+static ALWAYS_INLINE void load_last_blocks(vec a[XOODOO_WORDS], const uint8_t *in, size_t stride,
+                                           size_t size, uint8_t pad)
+{
+        size_t cut = size % PLANE_SIZE;
+
+        UNROLL
+        for (size_t y = 0; y < 3; y++) {
+                vec *plane = a + 4 * y;
+
+                if (y < size / PLANE_SIZE) {
+                        vec_load_words(plane, in + y * PLANE_SIZE, stride);
+                } else if (y == size / PLANE_SIZE) {
+                        vec shift = vec_repeat(byte_shift(PLANE_SIZE - cut));
+                        vec padding = vec_repeat(pad_plane(pad, cut));
+                        const uint8_t *last = in + size - PLANE_SIZE;
+
+                        UNROLL
+                        for (size_t j = 0; j < 4; j++)
+                                plane[j] = padding | vec_shuffle_bytes(vec_gather(last + j * stride,
+                                                                                  4 * stride),
+                                                                       shift);
+                        vec_transpose_words(plane);
+                } else {
+                        plane[0] = plane[1] = plane[2] = plane[3] = vec_splat(0);
+                }
+        }
+}
+
+/* The reverse, for size < 48. */
+static ALWAYS_INLINE void xor_last_blocks(uint8_t *data, size_t stride, size_t size,
+                                          vec a[XOODOO_WORDS])
+{
+        UNROLL
+        for (size_t y = 0; y < 3; y++) {
+                vec *plane = a + 4 * y;
+                size_t end = (y + 1) * PLANE_SIZE;
+
+                if (size <= y * PLANE_SIZE)
+                        break;
+                vec_transpose_words(plane);
+                if (size < end) {
+                        vec shift = vec_repeat(byte_shift((ptrdiff_t)size - (ptrdiff_t)end));
+
+                        UNROLL
+                        for (size_t j = 0; j < 4; j++)
+                                plane[j] = vec_shuffle_bytes(plane[j], shift);
+                        end = size;
+                }
+                xor_plane(data + end - PLANE_SIZE, stride, plane);
+        }
+}
+
+static NEVER_INLINE void compress_lanes(vec *x, const vec *sum, const uint32_t *masks,
+                                        const uint8_t *in, size_t stride, size_t length,
+                                        uint8_t pad)
+{
+        size_t whole = length / XOODOO_SIZE;
+
+        for (size_t j = 0; j < whole + (pad != 0); j++, in += XOODOO_SIZE) {
+                vec a[XOODOO_WORDS];
+
+                if (j < whole)
+                        load_blocks(a, in, stride);
+                else
+                        load_last_blocks(a, in, stride, length % XOODOO_SIZE, pad);
+                xor_mask(a, masks + j);
+                lanes_permute(a);
+                UNROLL
+                for (size_t i = 0; i < XOODOO_WORDS; i++)
+                        x[i] = sum[i] ^ a[i];
+                sum = x;
+        }
+}
+
+static NEVER_INLINE void expand_lanes(const vec *y, const uint32_t *mask, uint8_t *data,
+                                      size_t stride, size_t length)
+{
+        /* rolle's sequence, twice over, so that a window is in one piece wherever it starts. */
+        vec ring[2 * XOODOO_WORDS];
+
+        UNROLL
+        for (size_t i = 0; i < XOODOO_WORDS; i++)
+                ring[xoofff_window_index(i)] = y[i];
+        for (size_t done = 0, at = 0; done < length; done += XOODOO_SIZE) {
+                vec *s = ring + at;
+                vec a[XOODOO_WORDS];
+
+                UNROLL
+                for (size_t i = 0; i < XOODOO_WORDS; i++)
+                        a[i] = s[xoofff_window_index(i)];
+                s[0] = s[XOODOO_WORDS] =
+                        vec_xor3(a[4] & a[8], vec_rol(a[0], 5), vec_rol(a[4], 13)) ^ 7;
+                at = at == XOODOO_WORDS - 1 ? 0 : at + 1;
+
+                lanes_permute(a);
+                xor_mask(a, mask);
+                if (length - done >= XOODOO_SIZE)
+                        xor_blocks(data + done, stride, a);
+                else
+                        xor_last_blocks(data + done, stride, length - done, a);
+        }
+}
+
+/* Strings shorter than a plane go through a buffer with room before each. */
+#define SHORT_STRIDE (2 * PLANE_SIZE)
+
+static void copy_short(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride,
+                       size_t length)
+{
+        for (size_t lane = 0; lane < LANES; lane++)
+                memcpy(to + lane * to_stride, from + lane * from_stride, length);
+}
+
+static void batch_compress(uint32_t *x, const uint32_t *start, const uint32_t *masks,
+                           const uint8_t *in, size_t stride, size_t length, uint8_t pad)
+{
+        static const vec zero[XOODOO_WORDS];
+        uint8_t buffer[LANES * SHORT_STRIDE];
+
+        if (length < PLANE_SIZE) {
+                copy_short(buffer + PLANE_SIZE, SHORT_STRIDE, in, stride, length);
+                in = buffer + PLANE_SIZE;
+                stride = SHORT_STRIDE;
+        }
+        compress_lanes((vec *)x, start ? (const vec *)start : zero, masks, in, stride, length, pad);
+}
+
+static void batch_expand(uint32_t *x, const uint32_t *mask, uint8_t *data, size_t stride,
+                         size_t length, bool permute)
+{
+        uint8_t buffer[LANES * SHORT_STRIDE];
+
+        if (permute)
+                xoodoo_many(x, XOOFFF_ROUNDS);
+        if (length >= PLANE_SIZE) {
+                expand_lanes((vec *)x, mask, data, stride, length);
+                return;
+        }
+        copy_short(buffer + PLANE_SIZE, SHORT_STRIDE, data, stride, length);
+        expand_lanes((vec *)x, mask, buffer + PLANE_SIZE, SHORT_STRIDE, length);
+        copy_short(data, stride, buffer + PLANE_SIZE, SHORT_STRIDE, length);
+}
+
+#endif
