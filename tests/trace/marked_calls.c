@@ -49,7 +49,7 @@ static int make_call(const char *name, const char *action, size_t length, size_t
                 return refuse("unknown cipher");
         if (length < wide_min_length(cipher) || count > MAX_SIZE / length)
                 return refuse("length or count out of range");
-        if (!key.backend || key.cipher != cipher)
+        if (strcmp(action, "set-key") != 0 && (!key.backend || key.cipher != cipher))
                 wide_set_key(&key, cipher, secrets.key);
 
         if (strcmp(action, "encrypt") == 0) {

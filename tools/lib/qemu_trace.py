@@ -26,13 +26,14 @@ class MarkedCalls:
 
     def __init__(self, arch: str) -> None:
         subprocess.run([TOP / "tools/cross", "--build", PROGRAM, arch], check=True)
+        self.arch = arch
         self.qemu = TOP / "build" / arch / "qemu"
         self.path = TOP / "build" / arch / PROGRAM
         self.code = disassemble(OBJDUMP[arch], self.path)
         self.mark = min(address for address, i in self.code.items() if i.function == "mark")
 
-    def log(self, items: str, arguments: list[str], secrets: Path) -> Iterator[str]:
-        """The lines that qemu logs for `-d items`."""
+    def log(self, items: str, end: str, arguments: list[str], secrets: Path) -> Iterator[str]:
+        """What qemu logs for `-d items`, cut at each `end`."""
         usage = subprocess.run([self.qemu, "-h"], capture_output=True, text=True, check=False)
         step = "-one-insn-per-tb" if "-one-insn-per-tb" in usage.stdout else "-singlestep"
         options = [step, "-d", f"{items},nochain", "-D", "/dev/stdout"]
@@ -42,7 +43,10 @@ class MarkedCalls:
             subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, text=True) as qemu,
         ):
             assert qemu.stdout
-            yield from qemu.stdout
+            rest = ""
+            while text := qemu.stdout.read(1 << 16):
+                *records, rest = (rest + text).split(end)
+                yield from records
         if qemu.returncode != 0:
             raise SystemExit(f"{PROGRAM} ended with status {qemu.returncode}")
 
