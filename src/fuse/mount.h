@@ -11,7 +11,6 @@ struct mount_options {
         bool allow_other;
         bool suid;
         bool dev;
-        bool shared;           /* others change the folder: cache nothing */
         bool log_paths;        /* name damaged files in the log by their plaintext path */
         unsigned idle_seconds; /* unmount after this long unused; 0 for never */
 

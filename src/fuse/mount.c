@@ -1,0 +1,221 @@
+/* A mount's life: setting up, waiting for the end, and leaving nothing unwritten. */
+#include "fuse/mount.h"
+
+#include "fuse/log.h"
+#include "fuse/mountpoint.h"
+#include "fuse/ops.h"
+#include "fuse/protocol.h"
+#include "fuse/workers.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define DESCRIPTORS_MAX 65536
+#define DESCRIPTORS_AT_START 1024
+
+#define IDLE_RETRY_MS 10000 /* at most, after finding the mount busy */
+#define DRAIN_QUIET_MS 20
+#define DRAIN_TRIES 500
+
+static size_t claim_descriptors(int any)
+{
+        struct rlimit limit = { .rlim_cur = DESCRIPTORS_AT_START,
+                                .rlim_max = DESCRIPTORS_AT_START };
+        getrlimit(RLIMIT_NOFILE, &limit);
+        struct rlimit raised = { MAX(limit.rlim_cur, MIN(limit.rlim_max, DESCRIPTORS_MAX)),
+                                 limit.rlim_max };
+        if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
+                limit = raised;
+
+        /* Once there are threads, each growth of the descriptor table stalls for milliseconds. */
+        int high = fcntl(any, F_DUPFD_CLOEXEC, (int)MIN(limit.rlim_cur, DESCRIPTORS_AT_START) - 1);
+        if (high >= 0)
+                close(high);
+        return (size_t)MIN(limit.rlim_cur, DESCRIPTORS_MAX);
+}
+
+static bool add_option(char **list, bool wanted, const char *option)
+{
+        return !wanted || fuse_opt_add_opt(list, option) == 0;
+}
+
+static char *kernel_options(const struct fs *fs)
+{
+        const struct mount_options *options = fs->options;
+        char *list = NULL, *source;
+        if (asprintf(&source, "fsname=%s", options->source) < 0)
+                return NULL;
+
+        bool complete =
+                fuse_opt_add_opt_escaped(&list, source) == 0 &&
+                add_option(&list, options->generic && *options->generic, options->generic) &&
+                add_option(&list, true, "subtype=xoofs,default_permissions") &&
+                add_option(&list, true, options->suid ? "suid" : "nosuid") &&
+                add_option(&list, true, options->dev ? "dev" : "nodev") &&
+                add_option(&list, options->allow_other, "allow_other") &&
+                add_option(&list, fs->store->read_only, "ro");
+        free(source);
+        if (complete)
+                return list;
+        free(list);
+        return NULL;
+}
+
+static struct fuse_session *new_session(struct fs *fs)
+{
+        struct fuse_lowlevel_ops ops = { .init = protocol_negotiate };
+        add_lookup_ops(&ops);
+        add_create_ops(&ops);
+        add_remove_ops(&ops);
+        add_attribute_ops(&ops);
+        add_xattr_ops(&ops);
+        add_file_ops(&ops);
+        add_seek_ops(&ops);
+
+        char *list = kernel_options(fs);
+        if (!list)
+                return NULL;
+        char *words[] = { "xoofs", "-o", list, NULL };
+        struct fuse_args arguments = FUSE_ARGS_INIT(3, words);
+        struct fuse_session *session = fuse_session_new(&arguments, &ops, sizeof(ops), fs);
+        fuse_opt_free_args(&arguments);
+        free(list);
+        return session;
+}
+
+static bool has_open_files(struct fs *fs)
+{
+        table_lock(&fs->table);
+        bool any = fs->table.open_files > 0;
+        table_unlock(&fs->table);
+        return any;
+}
+
+/* Unmounts if the mount has been idle long enough. Returns the milliseconds until the next look. */
+static int mind_idle_time(struct fs *fs, struct workers *workers, const struct mountpoint *point)
+{
+        int64_t limit = (int64_t)fs->options->idle_seconds * 1000;
+        if (limit == 0)
+                return -1;
+
+        int64_t left = limit - workers_unused_for(workers);
+        if (left > 0)
+                return (int)MIN(left, INT_MAX);
+        if (!has_open_files(fs) && mountpoint_try_unmount(point))
+                log_line("%s: unmounted after %u idle seconds", point->path,
+                         fs->options->idle_seconds);
+        return (int)MIN(limit, IDLE_RETRY_MS);
+}
+
+/* Kernels before 6.16 count a page as written once its request is queued, so wait for the queue. A
+ * program that keeps writing cannot hold us up for long, and gets an error afterwards. */
+static void flush_and_drain(struct workers *workers, const struct mountpoint *point)
+{
+        mountpoint_flush(point);
+        for (int i = 0; i < DRAIN_TRIES; i++) {
+                poll(NULL, 0, DRAIN_QUIET_MS);
+                if (workers_unwritten_for(workers) >= DRAIN_QUIET_MS)
+                        break;
+        }
+}
+
+/* Returns when the mount is gone or a signal has come. */
+static void wait_for_end(struct fs *fs, struct workers *workers, int signals)
+{
+        struct mountpoint point = mountpoint_identify(fs->options->mountpoint);
+        mountpoint_raise_readahead(&point);
+        fs->options->ready(fs->options->context);
+
+        struct pollfd waits[] = { { .fd = workers_end_fd(workers), .events = POLLIN },
+                                  { .fd = signals, .events = POLLIN } };
+        while (poll(waits, 2, mind_idle_time(fs, workers, &point)) <= 0)
+                ;
+        if (!waits[0].revents)
+                flush_and_drain(workers, &point);
+}
+
+static int serve_mounted(struct fs *fs, int signals)
+{
+        struct workers *workers;
+        int err = protocol_attach(fs->session);
+        if (!err)
+                err = workers_start(fs, &workers);
+        if (!err) {
+                wait_for_end(fs, workers, signals);
+                err = workers_stop(workers);
+        }
+        if (err)
+                log_line("%s: cannot serve the mount: %s", fs->options->mountpoint, strerror(-err));
+        return err;
+}
+
+static int mount_and_serve(struct fs *fs, int signals)
+{
+        fs->session = new_session(fs);
+        if (!fs->session) {
+                log_line("%s: libfuse refused the mount options", fs->options->mountpoint);
+                return -EINVAL;
+        }
+
+        int err = -EIO;
+        if (fuse_session_mount(fs->session, fs->options->mountpoint) == 0) {
+                err = serve_mounted(fs, signals);
+                fuse_session_unmount(fs->session);
+        } else {
+                log_line("%s: the system refused the mount", fs->options->mountpoint);
+        }
+        fuse_session_destroy(fs->session);
+        return err;
+}
+
+/* Blocks them for all threads to come, and returns a descriptor that tells of them. */
+static int catch_signals(void)
+{
+        /* A write past the file size limit is to fail, not to end the daemon. */
+        (void)signal(SIGXFSZ, SIG_IGN);
+        (void)signal(SIGPIPE, SIG_IGN);
+
+        sigset_t endings;
+        sigemptyset(&endings);
+        sigaddset(&endings, SIGTERM);
+        sigaddset(&endings, SIGINT);
+        sigaddset(&endings, SIGHUP);
+        pthread_sigmask(SIG_BLOCK, &endings, NULL);
+        return or_errno(signalfd(-1, &endings, SFD_CLOEXEC));
+}
+
+/* As after unmounting a disk, what was written is then safe from a power cut. */
+static int sync_backing_store(const struct fs *fs)
+{
+        int err = fs->store->read_only ? 0 : or_errno(syncfs(fs->store->root));
+        if (err)
+                log_line("%s: cannot sync: %s", fs->options->source, strerror(-err));
+        return err;
+}
+
+int mount_serve(const struct store *store, const struct mount_options *options)
+{
+        struct fs fs = { .store = store, .options = options };
+        log_start(options);
+        umask(0); /* each request brings its own */
+
+        int signals = catch_signals();
+        int err = signals < 0 ? signals : table_init(&fs.table, store, claim_descriptors(signals));
+        if (err) {
+                log_line("%s: %s", options->source, strerror(-err));
+        } else {
+                err = mount_and_serve(&fs, signals);
+                table_destroy(&fs.table);
+        }
+        if (signals >= 0)
+                close(signals);
+        return err ? err : sync_backing_store(&fs);
+}

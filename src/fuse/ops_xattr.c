@@ -1,0 +1,118 @@
+/* Extended attributes and ACLs. */
+#include "fuse/caller.h"
+#include "fuse/log.h"
+#include "fuse/ops.h"
+#include "store/xattr.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static bool in_namespace(const char *name, const char *prefix)
+{
+        return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* Those that ext4 has. */
+static bool is_supported(const char *name)
+{
+        return in_namespace(name, "user.") || in_namespace(name, "trusted.") ||
+               in_namespace(name, "security.") || xattr_is_acl(name);
+}
+
+/* Replies with length bytes of the reply buffer, or with just the length if no room was given. */
+static void reply_value(fuse_req_t req, ssize_t length, size_t room)
+{
+        if (length < 0)
+                reply_status(req, (int)length);
+        else if (room == 0)
+                fuse_reply_xattr(req, (size_t)length);
+        else if ((size_t)length > room)
+                reply_status(req, -ERANGE);
+        else
+                fuse_reply_buf(req, (const char *)reply_buffer, (size_t)length);
+}
+
+static void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t room)
+{
+        struct fs *fs = fs_of(req);
+        if (!is_supported(name)) {
+                reply_status(req, -EOPNOTSUPP);
+                return;
+        }
+        struct handle *handle = enter(req, id, ACCESS_PATH);
+        if (!handle)
+                return;
+
+        ssize_t length =
+                xattr_get(fs->store, handle->fd, name, reply_buffer, MIN(room, REQUEST_MAX));
+        log_damage(fs, handle->node, (int)length, "attribute", -1);
+        leave(fs, handle);
+
+        /* The kernel asks for the ACL to check permissions, and any other error would deny them. */
+        if (length == -EOPNOTSUPP && xattr_is_acl(name))
+                length = -ENODATA;
+        reply_value(req, length, room);
+}
+
+static size_t hide_trusted(char *names, size_t length)
+{
+        size_t kept = 0;
+        for (size_t at = 0, size; at < length; at += size) {
+                size = strlen(names + at) + 1;
+                if (!in_namespace(names + at, "trusted.")) {
+                        memmove(names + kept, names + at, size);
+                        kept += size;
+                }
+        }
+        return kept;
+}
+
+static void on_listxattr(fuse_req_t req, fuse_ino_t id, size_t room)
+{
+        struct fs *fs = fs_of(req);
+        struct handle *handle = enter(req, id, ACCESS_PATH);
+        if (!handle)
+                return;
+
+        char *names = (char *)reply_buffer;
+        ssize_t length = xattr_list(fs->store, handle->fd, names, REQUEST_MAX);
+        leave(fs, handle);
+        if (length > 0 && fuse_req_ctx(req)->uid != 0)
+                length = (ssize_t)hide_trusted(names, (size_t)length);
+        reply_value(req, length, room);
+}
+
+static void on_setxattr(fuse_req_t req, fuse_ino_t id, const char *name, const char *value,
+                        size_t size, int flags)
+{
+        struct fs *fs = fs_of(req);
+        struct handle *handle = enter(req, id, ACCESS_PATH);
+        if (!handle)
+                return;
+
+        int err = is_supported(name) ? xattr_set(fs->store, handle->fd, name, value, size, flags)
+                                     : -EOPNOTSUPP;
+        if (!err && strcmp(name, XATTR_ACL_ACCESS) == 0)
+                err = caller_drop_foreign_group_id(req, handle);
+        leave(fs, handle);
+        reply_status(req, err);
+}
+
+static void on_removexattr(fuse_req_t req, fuse_ino_t id, const char *name)
+{
+        struct fs *fs = fs_of(req);
+        struct handle *handle = enter(req, id, ACCESS_PATH);
+        if (!handle)
+                return;
+        int err = xattr_remove(fs->store, handle->fd, name);
+        leave(fs, handle);
+        reply_status(req, err);
+}
+
+void add_xattr_ops(struct fuse_lowlevel_ops *ops)
+{
+        ops->getxattr = on_getxattr;
+        ops->listxattr = on_listxattr;
+        ops->setxattr = on_setxattr;
+        ops->removexattr = on_removexattr;
+}

@@ -1,0 +1,138 @@
+#include "fuse/protocol.h"
+
+#include <linux/fuse.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* From this many bytes on, a read or write is worth waking another thread for. */
+#define BULK_SIZE 32768
+
+#define BACKGROUND_REQUESTS 32
+
+/* Before Linux 6.16, writeback went through copies of the pages, which invalidation cannot see. */
+#define MINOR_WITHOUT_PAGE_COPIES 44
+
+/* Set while INIT is served, before any other request. */
+static uint64_t init_request;
+static uint32_t offered_flags;
+static unsigned kernel_minor;
+
+static _Thread_local bool drops_privileges;
+
+#ifdef FUSE_CAP_HANDLE_KILLPRIV_V2
+
+#define LIBRARY_CAPS FUSE_CAP_HANDLE_KILLPRIV_V2
+
+int protocol_attach(struct fuse_session *session)
+{
+        (void)session;
+        return 0;
+}
+
+#else
+
+/* Before 3.17 libfuse cannot ask for these, so they are added to its reply on the way out. Without
+ * KILLPRIV_V2 the kernel asks for security.capability at every write. */
+#define LIBRARY_CAPS 0
+#define ADDED_FLAGS (FUSE_HANDLE_KILLPRIV_V2 | FUSE_PARALLEL_DIROPS)
+
+static ssize_t send_reply(int fd, struct iovec *parts, int count, void *userdata)
+{
+        (void)userdata;
+        const struct fuse_out_header *header = parts[0].iov_base;
+        if (header->unique == init_request && count > 1 &&
+            parts[1].iov_len >= FUSE_COMPAT_22_INIT_OUT_SIZE) {
+                struct fuse_init_out *reply = parts[1].iov_base;
+                reply->flags |= offered_flags & ADDED_FLAGS;
+        }
+        return writev(fd, parts, count);
+}
+
+static ssize_t receive_request(int fd, void *buffer, size_t size, void *userdata)
+{
+        (void)userdata;
+        return read(fd, buffer, size);
+}
+
+int protocol_attach(struct fuse_session *session)
+{
+        const struct fuse_custom_io io = { .writev = send_reply, .read = receive_request };
+        return fuse_session_custom_io(session, &io, fuse_session_fd(session));
+}
+
+#endif
+
+void protocol_negotiate(void *userdata, struct fuse_conn_info *connection)
+{
+        const struct fs *fs = userdata;
+        unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO | FUSE_CAP_ATOMIC_O_TRUNC |
+                          FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_POSIX_ACL | FUSE_CAP_DONT_MASK |
+                          LIBRARY_CAPS;
+        if (fs->store->shared)
+                wanted |= FUSE_CAP_AUTO_INVAL_DATA;
+        else
+                wanted |= FUSE_CAP_WRITEBACK_CACHE | FUSE_CAP_READDIRPLUS | FUSE_CAP_CACHE_SYMLINKS;
+
+        /* This also turns off the library's defaults. Splicing would hide requests from
+         * protocol_inspect, and gains nothing where every byte passes through a cipher. */
+        connection->want = wanted & connection->capable;
+        connection->max_write = REQUEST_MAX;
+        connection->max_background = BACKGROUND_REQUESTS;
+        connection->congestion_threshold = BACKGROUND_REQUESTS * 3 / 4;
+}
+
+struct request_facts protocol_inspect(const struct fuse_buf *request)
+{
+        const struct fuse_in_header *header = request->mem;
+        const union {
+                struct fuse_init_in init;
+                struct fuse_open_in open;
+                struct fuse_read_in read;
+                struct fuse_setattr_in setattr;
+                struct fuse_write_in write;
+        } *body = (const void *)(header + 1);
+
+        struct request_facts facts = { .pid = header->pid, .is_use = true };
+        drops_privileges = false;
+        switch (header->opcode) {
+        case FUSE_INIT:
+                init_request = header->unique;
+                offered_flags = body->init.flags;
+                kernel_minor = body->init.minor;
+                break;
+        case FUSE_OPEN:
+                drops_privileges = body->open.open_flags & FUSE_OPEN_KILL_SUIDGID;
+                break;
+        case FUSE_SETATTR:
+                drops_privileges = body->setattr.valid & FATTR_KILL_SUIDGID;
+                break;
+        case FUSE_READ:
+                facts.slow = body->read.size >= BULK_SIZE;
+                break;
+        case FUSE_WRITE:
+                drops_privileges = body->write.write_flags & FUSE_WRITE_KILL_SUIDGID;
+                facts.slow = body->write.size >= BULK_SIZE;
+                facts.writes = true;
+                break;
+        case FUSE_FSYNC:
+        case FUSE_FSYNCDIR:
+                facts.slow = true;
+                break;
+        case FUSE_FORGET:
+        case FUSE_BATCH_FORGET:
+        case FUSE_STATFS:
+                facts.is_use = false;
+                break;
+        }
+        return facts;
+}
+
+bool protocol_drops_privileges(void)
+{
+        return drops_privileges;
+}
+
+bool protocol_invalidation_waits(void)
+{
+        return kernel_minor >= MINOR_WITHOUT_PAGE_COPIES;
+}

@@ -1,0 +1,29 @@
+/* What is agreed with the kernel, and all that depends on its version or on libfuse's. */
+#ifndef FUSE_PROTOCOL_H
+#define FUSE_PROTOCOL_H
+
+#include "fuse/fs.h"
+
+/* Call after mounting, before the first request. */
+int protocol_attach(struct fuse_session *session);
+
+/* The handler of INIT. */
+void protocol_negotiate(void *userdata, struct fuse_conn_info *connection);
+
+struct request_facts {
+        uint32_t pid; /* of the caller, or 0 if the kernel acts alone */
+        bool slow;    /* moves much data, or waits for the disk */
+        bool writes;
+        bool is_use; /* someone uses the mount, rather than tidying up or watching its free space */
+};
+
+/* Looks at a request before libfuse does, on the thread that will serve it. */
+struct request_facts protocol_inspect(const struct fuse_buf *request);
+
+/* Whether the request that this thread serves must clear set-id bits. libfuse 3.14 does not say. */
+bool protocol_drops_privileges(void);
+
+/* Whether dropping a file's cached pages returns only after all its writes have been served. */
+bool protocol_invalidation_waits(void);
+
+#endif

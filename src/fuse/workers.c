@@ -1,0 +1,255 @@
+#include "fuse/workers.h"
+
+#include "fuse/protocol.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Each thread has two buffers of a request's size, which bounds their number. */
+#define THREADS 8
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+#define LINGER (60 * MICROSECOND)     /* how long the listener asks again before it sleeps */
+#define WATCH_TICK MILLISECOND        /* how often the watcher looks at it */
+#define WATCH_FOR (100 * MILLISECOND) /* after the last request */
+
+struct worker {
+        struct workers *all;
+        pthread_t thread;
+        struct fuse_buf request;
+        uint8_t *reply;
+};
+
+struct workers {
+        struct fuse_session *session;
+        int end_fd;
+        bool lingers; /* pointless on one core, where the caller cannot run meanwhile */
+
+        pthread_mutex_t lock; /* guards the rest */
+        pthread_cond_t changed;
+        bool listening; /* some thread is */
+        bool watching;  /* some thread is */
+        bool summoned;  /* the next thread to wake is to listen */
+        bool ended;
+        int error;
+        unsigned serving;
+        uint32_t last_pid;
+        int64_t last_request, last_use, last_write;
+
+        size_t count;
+        struct worker threads[THREADS];
+};
+
+static int64_t now(void)
+{
+        struct timespec time;
+        clock_gettime(CLOCK_MONOTONIC, &time);
+        return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static void watch_one_tick(struct workers *all)
+{
+        int64_t until = now() + WATCH_TICK;
+        struct timespec deadline = { .tv_sec = (time_t)(until / SECOND),
+                                     .tv_nsec = (long)(until % SECOND) };
+        all->watching = true;
+        pthread_cond_clockwait(&all->changed, &all->lock, CLOCK_MONOTONIC, &deadline);
+        all->watching = false;
+}
+
+/* Waits, with the lock held, until this thread is needed as the listener. */
+static void stand_by(struct workers *all)
+{
+        while (!all->ended) {
+                int64_t quiet = now() - all->last_request;
+                if (!all->listening && (all->summoned || quiet > WATCH_TICK))
+                        return;
+                if (!all->watching && quiet < WATCH_FOR)
+                        watch_one_tick(all);
+                else
+                        pthread_cond_wait(&all->changed, &all->lock);
+        }
+}
+
+/* Returns false once the mount has ended. */
+static bool become_listener(struct workers *all, bool has_served)
+{
+        pthread_mutex_lock(&all->lock);
+        all->serving -= has_served;
+        if (all->listening)
+                stand_by(all);
+        all->listening = true;
+        all->summoned = false;
+        bool ended = all->ended;
+        pthread_mutex_unlock(&all->lock);
+        return !ended;
+}
+
+static void stop_listening(struct workers *all, const struct request_facts *facts)
+{
+        pthread_mutex_lock(&all->lock);
+        all->listening = false;
+        all->serving++;
+        all->last_request = now();
+        if (facts->is_use)
+                all->last_use = all->last_request;
+        if (facts->writes)
+                all->last_write = all->last_request;
+
+        all->summoned = facts->slow || (facts->pid && facts->pid != all->last_pid);
+        if (facts->pid)
+                all->last_pid = facts->pid;
+        bool wake = all->summoned || !all->watching;
+        pthread_mutex_unlock(&all->lock);
+        if (wake)
+                pthread_cond_signal(&all->changed);
+}
+
+static void end(struct workers *all, int error)
+{
+        pthread_mutex_lock(&all->lock);
+        if (!all->ended)
+                all->error = error;
+        all->ended = true;
+        pthread_cond_broadcast(&all->changed);
+        pthread_mutex_unlock(&all->lock);
+        eventfd_write(all->end_fd, 1);
+}
+
+/* Returns the request's length, 0 if the mount has ended, or an error. */
+static int receive(const struct workers *all, struct fuse_buf *request)
+{
+        struct pollfd waits[] = { { .fd = fuse_session_fd(all->session), .events = POLLIN },
+                                  { .fd = all->end_fd, .events = POLLIN } };
+        int64_t linger_until = all->lingers ? now() + LINGER : 0;
+        for (;;) {
+                int length = fuse_session_receive_buf(all->session, request);
+                if (length != -EAGAIN && length != -EINTR)
+                        return length;
+                if (now() < linger_until)
+                        sched_yield();
+                else if (poll(waits, 2, -1) > 0 && waits[1].revents)
+                        return 0;
+        }
+}
+
+static void *work(void *context)
+{
+        struct worker *self = context;
+        struct workers *all = self->all;
+        reply_buffer = self->reply;
+
+        for (bool has_served = false; become_listener(all, has_served); has_served = true) {
+                int length = receive(all, &self->request);
+                if (length <= 0) {
+                        end(all, length);
+                        break;
+                }
+                struct request_facts facts = protocol_inspect(&self->request);
+                stop_listening(all, &facts);
+                fuse_session_process_buf(all->session, &self->request);
+        }
+        return NULL;
+}
+
+static int serve_init(struct workers *all)
+{
+        int fd = fuse_session_fd(all->session);
+        if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) < 0)
+                return -errno;
+
+        struct fuse_buf *request = &all->threads[0].request;
+        int length = receive(all, request);
+        if (length <= 0)
+                return length < 0 ? length : -ENODEV;
+        protocol_inspect(request);
+        fuse_session_process_buf(all->session, request);
+        return fuse_session_exited(all->session) ? -EPROTO : 0;
+}
+
+static int start_thread(struct workers *all, struct worker *worker)
+{
+        worker->all = all;
+        worker->reply = aligned_alloc(BACKING_PAGE, REQUEST_MAX);
+        int err = worker->reply ? -pthread_create(&worker->thread, NULL, work, worker) : -ENOMEM;
+        all->count += !err;
+        return err;
+}
+
+static bool has_several_cores(void)
+{
+        cpu_set_t cores;
+        return sched_getaffinity(0, sizeof(cores), &cores) < 0 || CPU_COUNT(&cores) > 1;
+}
+
+int workers_start(struct fs *fs, struct workers **workers)
+{
+        struct workers *all = malloc(sizeof(*all));
+        if (!all)
+                return -ENOMEM;
+        *all = (struct workers){ .session = fs->session,
+                                 .lingers = has_several_cores(),
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .changed = PTHREAD_COND_INITIALIZER,
+                                 .last_use = now(),
+                                 .end_fd = or_errno(eventfd(0, EFD_CLOEXEC)) };
+
+        int err = all->end_fd < 0 ? all->end_fd : serve_init(all);
+        while (!err && all->count < THREADS)
+                err = start_thread(all, &all->threads[all->count]);
+        if (err)
+                workers_stop(all);
+        else
+                *workers = all;
+        return err;
+}
+
+int workers_end_fd(const struct workers *workers)
+{
+        return workers->end_fd;
+}
+
+static int64_t milliseconds_since(struct workers *all, const int64_t *moment)
+{
+        pthread_mutex_lock(&all->lock);
+        int64_t passed = all->serving ? 0 : now() - *moment;
+        pthread_mutex_unlock(&all->lock);
+        return passed / MILLISECOND;
+}
+
+int64_t workers_unused_for(struct workers *workers)
+{
+        return milliseconds_since(workers, &workers->last_use);
+}
+
+int64_t workers_unwritten_for(struct workers *workers)
+{
+        return milliseconds_since(workers, &workers->last_write);
+}
+
+int workers_stop(struct workers *workers)
+{
+        end(workers, 0);
+        for (size_t i = 0; i < THREADS; i++) {
+                struct worker *worker = &workers->threads[i];
+                if (i < workers->count)
+                        pthread_join(worker->thread, NULL);
+                free(worker->request.mem);
+                free(worker->reply);
+        }
+
+        int error = workers->error;
+        if (workers->end_fd >= 0)
+                close(workers->end_fd);
+        free(workers);
+        return error;
+}
