@@ -40,6 +40,7 @@ static void install_armv6(struct backend *backend, bool allow_aes)
         backend->xoofff_lone.compress = xoofff_compress_one_armv6;
         backend->xoofff_lone.expand = xoofff_expand_one_armv6;
         backend->xchacha = xchacha_armv6;
+        backend->nh = nh_armv6;
         backend->poly1305 = poly1305_armv6;
 }
 
@@ -57,6 +58,7 @@ static void install_neon(struct backend *backend, bool allow_aes)
         backend->nh = nh_neon;
         backend->poly1305_prepare = poly1305_prepare_neon;
         backend->poly1305 = poly1305_neon;
+        backend->aes_prepare = aes_prepare_neon;
         backend->aes_encrypt = aes_encrypt_neon;
         backend->aes_decrypt = aes_decrypt_neon;
         backend->spill_size = NEON_SPILL_SIZE;

@@ -1,4 +1,4 @@
-/* Adiantum's and HPolyC's kernels on 32-bit ARM: batches, partial blocks, and the choice between
+/* ChaCha, NH and Poly1305 on 32-bit ARM: batches, partial blocks, and the choice between
  * NEON and scalar code. */
 #include <assert.h>
 
@@ -77,6 +77,15 @@ void xchacha_neon(const uint32_t key[8], const uint8_t *nonces, uint8_t *out, co
                   size_t stride, size_t length, unsigned rounds, size_t count)
 {
         xchacha(key, nonces, out, in, stride, length, rounds, count, chacha_neon_share(length));
+}
+
+void nh_armv6(const uint32_t key[NH_KEY_WORDS], uint8_t *hashes, size_t hash_stride,
+              const uint8_t *in, size_t stride, size_t length, size_t count)
+{
+        for (size_t i = 0; i < count; i++, hashes += hash_stride, in += stride)
+                for (size_t at = 0; at < length; at += NH_CHUNK_SIZE)
+                        nh_chunk_armv6(key, hashes + at / NH_CHUNK_SIZE * NH_HASH_SIZE, in + at,
+                                       size_min(length - at, NH_CHUNK_SIZE));
 }
 
 void nh_neon(const uint32_t key[NH_KEY_WORDS], uint8_t *hashes, size_t hash_stride,
@@ -173,14 +182,4 @@ void poly1305_neon(const struct poly1305_key *key, struct poly1305_sum *sums, co
                 poly1305_split(key, &sums[i], in + i * stride, blocks);
         else
                 poly1305_item_armv6(key->r, sums[i].h, in + i * stride, blocks);
-}
-
-void aes_encrypt_neon(const struct aes_key *key, uint8_t *blocks, size_t count)
-{
-        aes_encrypt_blocks_neon(key->sliced[0], blocks, count);
-}
-
-void aes_decrypt_neon(const struct aes_key *key, uint8_t *blocks, size_t count)
-{
-        aes_decrypt_blocks_neon(key->sliced[0], blocks, count);
 }

@@ -65,7 +65,7 @@
 
 /* Loads the state at r0 and applies r1 rounds, in the caller's frame. No register is left to count
  * with, so the rounds are unrolled and the flags say where to stop. */
-subroutine permute
+subroutine chacha_rounds
         str     lr, [sp, #RETURN]
         ldrd    r8, r9, [r0, #4 * 10]
         cmp     r1, #12
@@ -86,14 +86,14 @@ subroutine permute
         double_round
 .endr
 1:      ldr     pc, [sp, #RETURN]
-end permute
+end chacha_rounds
 
 /*   FIRST   subkey */
 function hchacha_armv6
         enter
         mov     r0, r1
         mov     r1, r2
-        bl      permute
+        bl      chacha_rounds
         ldr     r4, [sp, #FIRST]
 .irp d, r10, r11, r12, lr
         ror     \d, \d, #32 - D_TURN
@@ -145,7 +145,7 @@ end hchacha_armv6
 function chacha_armv6
         enter
 1:      ldr     r1, [sp, #FIFTH]
-        bl      permute
+        bl      chacha_rounds
         strd    r8, r9, [sp, #ROW_C]
         add     r8, sp, #ROW_D
         stm     r8, {r10-r12, lr}

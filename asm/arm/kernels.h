@@ -1,4 +1,4 @@
-/* The 32-bit ARM assembly. It works on whole blocks; crypto/xoofff_arm.c and crypto/hbsh_arm.c make
+/* The 32-bit ARM assembly. It works on whole blocks; the _arm.c files in crypto/ make
  * it into the kernels of crypto/kernels.h, whose rules and names hold here.
  *
  * No count is 0, and words are aligned to 16 bytes. The functions leave secrets in their frames,
@@ -6,6 +6,7 @@
 #ifndef ASM_ARM_KERNELS_H
 #define ASM_ARM_KERNELS_H
 
+#include <stdalign.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -40,7 +41,8 @@ void chacha_armv6(uint32_t state[16], uint8_t *out, const uint8_t *in, size_t bl
 void chacha_neon(uint32_t state[16], uint8_t *out, const uint8_t *in, size_t length,
                  unsigned rounds);
 
-/* One item of nh_fn. */
+/* One chunk of nh_fn, and one item. */
+void nh_chunk_armv6(const uint32_t *key, uint8_t *hash, const uint8_t *in, size_t length);
 void nh_item_neon(const uint32_t *key, uint8_t *hashes, const uint8_t *in, size_t length);
 
 /* A multiplier in base 2^26. */
@@ -58,8 +60,22 @@ void poly1305_item_armv6(const uint32_t r[4], uint32_t sum[5], const uint8_t *in
 void poly1305_pair_neon(const struct poly1305_limbs powers[2], uint32_t *sums, const uint8_t *first,
                         const uint8_t *second, size_t step, size_t blocks);
 
-/* These read the blocks in fours, but write only `count`. */
-void aes_encrypt_blocks_neon(const uint64_t *sliced_key, uint8_t *blocks, size_t count);
-void aes_decrypt_blocks_neon(const uint64_t *sliced_key, uint8_t *blocks, size_t count);
+/* A group is four adjacent blocks. */
+void aes_encrypt_sliced_neon(const uint64_t *sliced_key, uint8_t *blocks, size_t groups);
+void aes_decrypt_sliced_neon(const uint64_t *sliced_key, uint8_t *blocks, size_t groups);
+
+/* One direction of AES, in the order of use. Each pair is two functions of a nibble, to be summed.
+ */
+struct aes_single_schedule {
+        alignas(16) uint8_t shift_rows[16];
+        uint8_t first_key[16];
+        uint8_t enter[2][16];  /* from a byte's high and low bits to its two nibbles */
+        uint8_t mix[4][2][16]; /* from i' and j' to the S-box times each coefficient, as nibbles */
+        uint8_t round_keys[13][16];
+        uint8_t leave[2][16]; /* from i' and j' to the S-box, as a byte */
+        uint8_t last_key[16];
+};
+
+void aes_single_neon(const struct aes_single_schedule *schedule, uint8_t block[16]);
 
 #endif

@@ -69,7 +69,7 @@
         vbif    a0\j, \sj, \bj
         vbif    \si, a2\i, \bi
         vbif    \sj, a2\j, \bj
-        vldr    a2\j\()h, rotate_8
+        vldr    a2\j\()h, .Lrotate_8
         vbit    \ti, \bi, \si
         vbit    \tj, \bj, \sj
         vtbl.8  a2\i\()l, {\sj\()l}, a2\j\()h
@@ -78,7 +78,7 @@
         vtbl.8  a2\j\()h, {\si\()h}, a2\j\()h
 .endm
 
-        rotate_8_table rotate_8
+        rotate_8_table .Lrotate_8
 
 /* The constants end at a multiple of 64, which is how the loop knows that it is done. */
         .balign 64
@@ -92,7 +92,7 @@ last_constants:
 subroutine six_rounds
         adr     r12, last_constants
 /* Enter here to start from the constant at r12. */
-rounds:
+.Lround:
         theta_parity t0, t1, 3, 0
         theta_effect t0, t1, t2, t3
         theta_parity t2, t3, 1, 2
@@ -103,12 +103,12 @@ rounds:
         iota    t0l
 
         /* ρ west shifts plane 1 by the choice of operands here. */
-        chi_rho_east 0, 2, a13, a11, t0, t1, t2, t3
-        chi_rho_east 1, 3, a10, a12, t2, t3, a11, a13
-        rotate_pair a10, a13, t0, t3, 1
-        rotate_pair a11, a12, t2, t1, 1
+        chi_rho_east 1, 3, a10, a12, t0, t1, t2, t3
+        chi_rho_east 0, 2, a13, a11, t2, t3, a10, a12
+        rotate_pair a13, a10, t1, t2, 1
+        rotate_pair a11, a12, t0, t3, 1
 
         tst     r12, #63
-        bne     rounds
+        bne     .Lround
         bx      lr
 end six_rounds

@@ -202,7 +202,7 @@ function xoodoo_four_neon
         adr     r12, last_constants
         cmp     r1, #12
         subeq   r12, r12, #last_constants - first_constants
-        bl      rounds
+        bl      .Lround
         store_states r0
         vpop    {d8-d15}
         pop     {r4, pc}

@@ -22,7 +22,7 @@
  *                      lo4-8 and hi4-8 the sums that multiplication needs; elsewhere scratch
  *   r0                 the next round key
  *   r1                 the blocks
- *   r2                 blocks left
+ *   r2                 groups of four blocks left
  *   r3                 rounds left
  *   r12                the first round key */
 
@@ -326,24 +326,15 @@
         transpose_bits
 .endm
 
-.macro store_block even, odd, done
-        vst1.8  {\even}, [r1]!
-        vst1.8  {\odd}, [r1]!
-        subs    r2, r2, #1
-        beq     \done
-.endm
-
-/* Goes to `done` after the last block. */
-.macro store_slices done
+.macro store_slices
         transpose_bits
         vuzp.8  x0, x4
         vuzp.8  x1, x5
         vuzp.8  x2, x6
         vuzp.8  x3, x7
-        store_block x0, x4, \done
-        store_block x1, x5, \done
-        store_block x2, x6, \done
-        store_block x3, x7, \done
+.irp i, 0, 4, 1, 5, 2, 6, 3, 7
+        vst1.8  {x\i}, [r1]!
+.endr
 .endm
 
         .balign 8
@@ -351,7 +342,7 @@ rows_left:
         .short  0, -4, -8, -12
         .short  16, 12, 8, 4
 
-function aes_encrypt_blocks_neon
+function aes_encrypt_sliced_neon
         vpush   {d8-d15}
         vldr    shift_out, rows_left
         vldr    shift_in, rows_left + 8
@@ -367,18 +358,19 @@ function aes_encrypt_blocks_neon
         mix_columns
         b       2b
 3:      add_round_key 64
-        store_slices 4f
-        b       1b
-4:      vpop    {d8-d15}
+        store_slices
+        subs    r2, r2, #1
+        bne     1b
+        vpop    {d8-d15}
         bx      lr
-end aes_encrypt_blocks_neon
+end aes_encrypt_sliced_neon
 
         .balign 8
 rows_right:
         .short  0, 4, 8, 12
         .short  -16, -12, -8, -4
 
-function aes_decrypt_blocks_neon
+function aes_decrypt_sliced_neon
         vpush   {d8-d15}
         vldr    shift_out, rows_right
         vldr    shift_in, rows_right + 8
@@ -394,8 +386,9 @@ function aes_decrypt_blocks_neon
         beq     3f
         inverse_mix_columns
         b       2b
-3:      store_slices 4f
-        b       1b
-4:      vpop    {d8-d15}
+3:      store_slices
+        subs    r2, r2, #1
+        bne     1b
+        vpop    {d8-d15}
         bx      lr
-end aes_decrypt_blocks_neon
+end aes_decrypt_sliced_neon
