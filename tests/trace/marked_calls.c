@@ -2,9 +2,10 @@
  *
  * usage: marked_calls CIPHER ACTION LENGTH COUNT [CIPHER ACTION LENGTH COUNT]... <SECRETS
  *
- * ACTION is encrypt, decrypt or set-key. Two more, branch-on-key and index-by-key, show that a
- * check for those faults can fail. Key and data come from standard input, and are zero beyond its
- * end. */
+ * ACTION is encrypt or decrypt, which work in place; encrypt-apart or decrypt-apart, which write to
+ * another buffer; or set-key. Two more, branch-on-key and index-by-key, show that a check for those
+ * faults can fail. The CIPHER xoodoo-6 is the bare permutation, on one state or on a vector's
+ * worth. Key and data come from standard input, and are zero beyond its end. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,12 +40,31 @@ static NEVER_INLINE void branch_on_the_key(void)
                 __asm__ volatile("");
 }
 
+static int permute(size_t length, size_t count)
+{
+        static alignas(64) uint32_t states[XOODOO_MAX_LANES * XOODOO_WORDS];
+        const struct backend *backend = backend_active();
+        xoodoo_permute_fn *xoodoo = count == 1 ? backend->xoodoo : backend->xoodoo_many;
+
+        if (length != XOODOO_SIZE || (count != 1 && count != backend->xoodoo_lanes))
+                return refuse("length or count out of range");
+        memcpy(states, secrets.data, sizeof(states));
+        mark();
+        xoodoo(states, XOOFFF_ROUNDS);
+        mark();
+        return 0;
+}
+
 static int make_call(const char *name, const char *action, size_t length, size_t count)
 {
         static const uint8_t tweak_bytes[TWEAK_USUAL_LENGTH];
         static const struct tweak tweak = { tweak_bytes, sizeof(tweak_bytes) };
+        static uint8_t elsewhere[MAX_SIZE];
+        uint8_t *out = strstr(action, "-apart") ? elsewhere : secrets.data;
         enum wide_cipher cipher;
 
+        if (strcmp(name, "xoodoo-6") == 0)
+                return permute(length, count);
         if (!wide_cipher_find(name, &cipher))
                 return refuse("unknown cipher");
         if (length < wide_min_length(cipher) || count > MAX_SIZE / length)
@@ -52,12 +72,12 @@ static int make_call(const char *name, const char *action, size_t length, size_t
         if (strcmp(action, "set-key") != 0 && (!key.backend || key.cipher != cipher))
                 wide_set_key(&key, cipher, secrets.key);
 
-        if (strcmp(action, "encrypt") == 0) {
+        if (strcmp(action, "encrypt") == 0 || strcmp(action, "encrypt-apart") == 0) {
                 mark();
-                wide_encrypt(&key, &tweak, secrets.data, secrets.data, length, count);
-        } else if (strcmp(action, "decrypt") == 0) {
+                wide_encrypt(&key, &tweak, out, secrets.data, length, count);
+        } else if (strcmp(action, "decrypt") == 0 || strcmp(action, "decrypt-apart") == 0) {
                 mark();
-                wide_decrypt(&key, &tweak, secrets.data, secrets.data, length, count);
+                wide_decrypt(&key, &tweak, out, secrets.data, length, count);
         } else if (strcmp(action, "set-key") == 0) {
                 mark();
                 wide_set_key(&key, cipher, secrets.key);
