@@ -36,5 +36,6 @@ subdir('src/cli')
 
 xoofs = executable('xoofs', cli_main, dependencies: cli_dep, install: true)
 
+subdir('contrib')
 subdir('man')
 subdir('tests')

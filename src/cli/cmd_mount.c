@@ -136,12 +136,7 @@ static int serve(struct access *access, const struct request *request)
         daemon_let_go();
         mount_point_mark(request->point);
         access->store.shared = settings->shared;
-#ifdef XOOFS_FUSE
         return mount_serve(&access->store, &options) ? EXIT_FAILED : EXIT_DONE;
-#else
-        (void)options;
-        return EXIT_FAILED;
-#endif
 }
 
 static int unlock_and_serve(struct request *request)

@@ -14,14 +14,11 @@ cli_sources = files(
   'cmd_key.c',
   'cmd_ls.c',
   'cmd_migrate.c',
-  'cmd_mount.c',
   'cmd_recover.c',
   'cmd_selftest.c',
   'cmd_unmount.c',
-  'daemon.c',
   'message.c',
   'mount_point.c',
-  'mount_settings.c',
   'mount_users.c',
   'progress.c',
   'secrets.c',
@@ -29,6 +26,12 @@ cli_sources = files(
   'speed.c',
   'terminal.c',
 )
+
+if fuse.found()
+  cli_sources += files('cmd_mount.c', 'daemon.c', 'mount_settings.c')
+else
+  cli_sources += files('cmd_mount_without_fuse.c')
+endif
 
 cli_needs = [offline_dep, fuse_dep, threads, openssl]
 cli_args = openssl.found() ? ['-DXOOFS_OPENSSL'] : []

@@ -1,0 +1,77 @@
+# fish completion for xoofs(1)
+
+# Succeeds if the command being typed is one of the arguments, such as mount or key-add.
+function __xoofs_is
+    set -l words (commandline -opc)
+    set -l name "$words[2]"
+    if test "$name" = key; and set -q words[3]
+        set name key-$words[3]
+    end
+    contains -- "$name" $argv
+end
+
+function __xoofs_complete --argument-names commands
+    complete -c xoofs -n "__xoofs_is $commands" $argv[2..-1]
+end
+
+function __xoofs_mount_options
+    printf '%s\n' ro allow_other suid dev trusted noexec shared idle= log_paths password_file= \
+        key_file=
+end
+
+set -l unlocking 'mount passwd key-list key-add key-remove key-recovery migrate check ls cat'
+set unlocking "$unlocking export import"
+set -l slot_making 'init passwd key-add recover migrate'
+
+complete -c xoofs -f
+complete -c xoofs -s h -l help -d 'Show help'
+__xoofs_complete "''" -l version -d 'Print the version'
+
+__xoofs_complete "''" -a init -d 'Make a volume'
+__xoofs_complete "''" -a mount -d 'Mount a volume'
+__xoofs_complete "''" -a unmount -d 'Unmount a volume'
+__xoofs_complete "''" -a info -d 'Show settings and key slots'
+__xoofs_complete "''" -a passwd -d 'Change a password'
+__xoofs_complete "''" -a key -d 'Manage key slots'
+__xoofs_complete "''" -a recover -d 'Rebuild a lost configuration'
+__xoofs_complete "''" -a migrate -d 'Change the cipher, settings or master key'
+__xoofs_complete "''" -a check -d 'Look for damage'
+__xoofs_complete "''" -a ls -d 'List a directory'
+__xoofs_complete "''" -a cat -d 'Print a file'
+__xoofs_complete "''" -a export -d 'Copy files out'
+__xoofs_complete "''" -a import -d 'Copy files in'
+__xoofs_complete "''" -a bench -d 'Measure the ciphers'
+__xoofs_complete "''" -a selftest -d 'Check the ciphers'
+__xoofs_complete key -a 'list add remove recovery'
+
+__xoofs_complete "init info recover $unlocking" -a '(__fish_complete_directories)'
+__xoofs_complete unmount -a '(findmnt -ln -t fuse.xoofs -o TARGET)'
+__xoofs_complete selftest -F
+
+__xoofs_complete "init $unlocking" -l password-file -rF -d 'Read the password from a file'
+__xoofs_complete "init $unlocking" -l password-command -x -d 'Read the password from a command'
+__xoofs_complete "init $unlocking" -l key-file -rF -d 'Use a key file'
+__xoofs_complete "recover $unlocking" -l recovery-key-file -rF -d 'Use the recovery key'
+__xoofs_complete $slot_making -l new-password-file -rF -d 'Read the new password from a file'
+__xoofs_complete $slot_making -l new-key-file -rF -d 'Use a new key file'
+__xoofs_complete $slot_making -l kdf-memory -x -d 'Argon2id memory in MiB'
+__xoofs_complete $slot_making -l kdf-passes -x -d 'Argon2id passes'
+
+__xoofs_complete 'init migrate bench' -l cipher -xa 'xoofff-wbc adiantum adiantum-20' -d Cipher
+__xoofs_complete 'init migrate' -l sector-size -xa '512 4096' -d 'Sector size'
+__xoofs_complete 'init migrate' -l integrity -d 'Detect changed or damaged sectors'
+__xoofs_complete 'init migrate' -l name-max -x -d 'Longest name in the backing folder'
+__xoofs_complete migrate -l no-integrity -d 'Stop detecting changed sectors'
+__xoofs_complete migrate -l new-key -d 'Replace the master key'
+__xoofs_complete migrate -l yes -d 'Do not ask before dropping key slots'
+__xoofs_complete migrate -l dry-run -d 'Show the work and the space needed'
+
+__xoofs_complete mount -s f -l foreground -d 'Stay in the foreground'
+__xoofs_complete mount -s o -l options -xa '(__fish_complete_list , __xoofs_mount_options)' \
+    -d 'Mount options'
+__xoofs_complete 'key-add key-remove' -l label -x -d 'Name of the key slot'
+__xoofs_complete 'info bench' -l json -d 'Print JSON'
+__xoofs_complete bench -l all -d 'Every algorithm'
+__xoofs_complete check -l repair -d 'Mend what can be mended'
+__xoofs_complete ls -s l -l long -d 'Show details'
+__xoofs_complete 'export import' -l overwrite -d 'Replace files that exist'

@@ -1,0 +1,109 @@
+#compdef xoofs
+
+_xoofs_mount_options() {
+        _values -s , 'mount option' \
+                'ro[read-only]' \
+                'allow_other[let other users in]' \
+                'suid[honour set-id bits]' \
+                'dev[honour device files]' \
+                'trusted[in fstab: allow suid and dev]' \
+                'noexec[run no programs]' \
+                'shared[others change the folder meanwhile]' \
+                'idle[unmount when unused]:time:' \
+                'log_paths[name damaged files in the log]' \
+                'password_file[read the password from a file]:file:_files' \
+                'key_file[use a key file]:file:_files'
+}
+
+_xoofs_mount_points() {
+        local -a points=(${(f)"$(findmnt -ln -t fuse.xoofs -o TARGET)"})
+        compadd -a points || _directories
+}
+
+_xoofs_command() {
+        local volume=':volume:_directories'
+        local recovery='--recovery-key-file=[read the recovery key from a file]:file:_files'
+        local cipher='--cipher=[cipher]:cipher:(xoofff-wbc adiantum adiantum-20)'
+        local -a own_secret=(
+                '--password-file=[read the password from a file]:file:_files'
+                '--password-command=[read the password from a command]:command:_cmdstring'
+                '--key-file=[use a key file]:file:_files'
+        )
+        local -a secret=($own_secret $recovery)
+        local -a new_slot=(
+                '--new-password-file=[read the new password from a file]:file:_files'
+                '--new-key-file=[use a new key file]:file:_files'
+                '--kdf-memory=[Argon2id memory]:MiB:'
+                '--kdf-passes=[Argon2id passes]:passes:'
+        )
+        local -a settings=(
+                $cipher
+                '--sector-size=[sector size]:bytes:(512 4096)'
+                '--integrity[detect changed or damaged sectors]'
+                '--name-max=[longest name in the backing folder]:bytes:'
+        )
+        local -a specs
+
+        case $1 in
+        init) specs=($settings $own_secret $new_slot $volume) ;;
+        mount)
+                specs=('(-f --foreground)'{-f,--foreground}'[stay in the foreground]'
+                        '*'{-o+,--options=}'[mount options]:option:_xoofs_mount_options'
+                        $secret $volume ':mount point:_directories')
+                ;;
+        unmount) specs=(':mount point:_xoofs_mount_points') ;;
+        info) specs=('--json[print JSON]' $volume) ;;
+        passwd) specs=($secret $new_slot $volume) ;;
+        'key list' | 'key recovery') specs=($secret $volume) ;;
+        'key add') specs=('--label=[name of the key slot]:label:' $secret $new_slot $volume) ;;
+        'key remove') specs=('--label=[name of the key slot]:label:' $secret $volume) ;;
+        recover) specs=($recovery $new_slot $volume) ;;
+        migrate)
+                specs=($settings '--no-integrity[stop detecting changed sectors]'
+                        '--new-key[replace the master key]'
+                        '--yes[do not ask before dropping key slots]'
+                        '--dry-run[show the work and the space needed]' $secret $new_slot $volume)
+                ;;
+        check) specs=('--repair[mend what can be mended]' $secret $volume) ;;
+        ls) specs=('(-l --long)'{-l,--long}'[show details]' $secret $volume '::path:') ;;
+        cat) specs=($secret $volume ':path:') ;;
+        export | import)
+                specs=('--overwrite[replace files that exist]' $secret $volume
+                        ':folder:_directories' '::path:')
+                ;;
+        bench) specs=('--json[print JSON]' '--all[every algorithm]' $cipher) ;;
+        selftest) specs=('*:vector file:_files') ;;
+        esac
+        _arguments -s -S '(- *)'{-h,--help}'[show help]' $specs
+}
+
+_xoofs() {
+        local -a subcommands=(
+                'init:make a volume' 'mount:mount a volume' 'unmount:unmount a volume'
+                'info:show settings and key slots' 'passwd:change a password'
+                'key:manage key slots' 'recover:rebuild a lost configuration'
+                'migrate:change the cipher, settings or master key' 'check:look for damage'
+                'ls:list a directory' 'cat:print a file' 'export:copy files out'
+                'import:copy files in' 'bench:measure the ciphers' 'selftest:check the ciphers'
+        )
+        local -a key_commands=(
+                'list:list the key slots' 'add:add a password or key file'
+                'remove:remove a key slot' 'recovery:print the recovery key'
+        )
+        local name=$words[2] used=1
+
+        if ((CURRENT == 2)); then
+                _describe command subcommands || compadd -- --help --version
+                return
+        elif [[ $name == key ]] && ((CURRENT == 3)); then
+                _describe command key_commands
+                return
+        elif [[ $name == key ]]; then
+                name="key $words[3]" used=2
+        fi
+        shift $used words
+        ((CURRENT -= used))
+        _xoofs_command $name
+}
+
+_xoofs "$@"
