@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Portable, and up to three tiers with and without AES instructions. */
-#define MAX_BACKENDS 7
-
 static const struct backend portable = {
         .name = "portable",
         .xoodoo = xoodoo_permute_portable,

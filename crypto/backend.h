@@ -6,6 +6,9 @@
 
 #define XOOFFF_BATCH_WIDTHS 3
 
+/* Portable, and up to three tiers with and without AES instructions. */
+#define MAX_BACKENDS 7
+
 struct backend {
         const char *name;
 

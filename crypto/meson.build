@@ -9,7 +9,10 @@ crypto_sources = files(
   'wide.c',
   'wide_self_test.c',
   'xoodoo.c',
+  'xoodyak.c',
   'xoofff.c',
+  'xoofff_deck.c',
+  'xoofff_session.c',
   'xoofff_wbc.c',
 )
 

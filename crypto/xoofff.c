@@ -25,7 +25,7 @@ void xoofff_roll_mask(uint32_t mask[XOODOO_WORDS], size_t times)
         wipe(masks, sizeof(masks));
 }
 
-void xoofff_roll_state(uint32_t y[XOODOO_WORDS])
+static ALWAYS_INLINE void roll_state(uint32_t y[XOODOO_WORDS])
 {
         uint32_t t = (y[4] & y[8]) ^ rol32(y[0], 5) ^ rol32(y[4], 13) ^ 7;
         uint32_t plane[4] = { y[1], y[2], y[3], t };
@@ -38,21 +38,36 @@ void xoofff_roll_state(uint32_t y[XOODOO_WORDS])
         }
 }
 
-void xoofff_set_key(struct xoofff_key *key, const struct backend *backend, const uint8_t *secret,
-                    size_t size)
+void xoofff_roll_state(uint32_t y[XOODOO_WORDS], size_t times)
+{
+        uint32_t state[XOODOO_WORDS];
+
+        memcpy(state, y, sizeof(state));
+        while (times-- > 0)
+                roll_state(state);
+        memcpy(y, state, sizeof(state));
+}
+
+NEVER_INLINE void xoofff_first_mask(uint32_t mask[XOODOO_WORDS], const struct backend *backend,
+                                    const uint8_t *secret, size_t size)
 {
         uint8_t block[XOODOO_SIZE] = { 0 };
-        alignas(16) uint32_t mask[XOODOO_WORDS];
+        alignas(16) uint32_t state[XOODOO_WORDS];
 
         memcpy(block, secret, size);
         block[size] = XOOFFF_PAD;
-        xoodoo_from_bytes(mask, block);
-        backend->xoodoo(mask, XOOFFF_ROUNDS);
+        xoodoo_from_bytes(state, block);
+        backend->xoodoo(state, XOOFFF_ROUNDS);
         for (size_t i = 0; i < XOODOO_WORDS; i++)
-                key->masks[xoofff_window_index(i)] = mask[i];
+                mask[xoofff_window_index(i)] = state[i];
+}
+
+void xoofff_set_key(struct xoofff_key *key, const struct backend *backend, const uint8_t *secret,
+                    size_t size)
+{
+        xoofff_first_mask(key->masks, backend, secret, size);
         extend_masks(key->masks, XOOFFF_MASK_WORDS - XOODOO_WORDS);
-        wipe(block, sizeof(block));
-        wipe(mask, sizeof(mask));
+        wipe_stack(XOOFFF_ROLLING_STACK + backend->spill_size);
 }
 
 void xoofff_compress_rolling(const struct xoofff_kernels *kernels, uint32_t *x,
@@ -128,6 +143,6 @@ void xoofff_expand_portable(uint32_t *x, const uint32_t *mask, uint8_t *data, si
                 for (size_t i = 0; i < XOODOO_WORDS; i++)
                         store32(block + 4 * i, a[i] ^ mask[xoofff_window_index(i)]);
                 xor_bytes(data + done, data + done, block, size_min(length - done, XOODOO_SIZE));
-                xoofff_roll_state(x);
+                roll_state(x);
         }
 }

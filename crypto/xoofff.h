@@ -16,6 +16,9 @@
 #define XOOFFF_PAD_0 0x02
 #define XOOFFF_PAD_1 0x03
 
+/* The stack that the functions here add to their kernels'. */
+#define XOOFFF_ROLLING_STACK 1024
+
 struct xoofff_key {
         uint32_t masks[XOOFFF_MASK_WORDS];
 };
@@ -30,14 +33,15 @@ static inline size_t xoofff_window_index(size_t word)
 void xoofff_set_key(struct xoofff_key *key, const struct backend *backend, const uint8_t *secret,
                     size_t size);
 
+/* The window P(pad(key)). The caller wipes the stack. */
+void xoofff_first_mask(uint32_t mask[XOODOO_WORDS], const struct backend *backend,
+                       const uint8_t *secret, size_t size);
+
 /* Applies rollc to a window. */
 void xoofff_roll_mask(uint32_t mask[XOODOO_WORDS], size_t times);
 
-/* The stack that xoofff_compress_rolling() adds to its kernel's. */
-#define XOOFFF_ROLLING_STACK 1024
-
 /* Applies rolle to a state. */
-void xoofff_roll_state(uint32_t y[XOODOO_WORDS]);
+void xoofff_roll_state(uint32_t y[XOODOO_WORDS], size_t times);
 
 /* kernels->compress() for a string of any length, with the masks rolled on the way from the window
  * `mask`. That is left at the next block's or, if pad != 0, at the next string's. */

@@ -142,3 +142,25 @@ void xoofff_wbc_crypt(const struct backend *backend, const struct xoofff_key *ke
         wipe(secrets, (2 * state_words + XOODOO_WORDS) * sizeof(*secrets));
         wipe_stack(backend->spill_size);
 }
+
+void xoofff_wbc_ae_seal(const struct backend *backend, const struct xoofff_key *key, uint8_t *data,
+                        size_t length, const uint8_t *ad, size_t ad_size)
+{
+        const struct tweak tweak = { ad, ad_size };
+
+        memset(data + length, 0, WBC_AE_TAG_SIZE);
+        xoofff_wbc_crypt(backend, key, &tweak, data, data, length + WBC_AE_TAG_SIZE, 1, false);
+}
+
+bool xoofff_wbc_ae_open(const struct backend *backend, const struct xoofff_key *key, uint8_t *data,
+                        size_t length, const uint8_t *ad, size_t ad_size)
+{
+        static const uint8_t zeros[WBC_AE_TAG_SIZE];
+        const struct tweak tweak = { ad, ad_size };
+
+        xoofff_wbc_crypt(backend, key, &tweak, data, data, length + WBC_AE_TAG_SIZE, 1, true);
+        if (secrets_equal(data + length, zeros, WBC_AE_TAG_SIZE))
+                return true;
+        wipe(data, length + WBC_AE_TAG_SIZE);
+        return false;
+}

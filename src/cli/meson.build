@@ -3,6 +3,7 @@ cli_main = files('main.c')
 cli_sources = files(
   'access.c',
   'arguments.c',
+  'bench_subjects.c',
   'child.c',
   'cmd_bench.c',
   'cmd_cat.c',
@@ -24,6 +25,9 @@ cli_sources = files(
   'secrets.c',
   'slot_table.c',
   'speed.c',
+  'vector_builtin.c',
+  'vector_check.c',
+  'vector_file.c',
   'terminal.c',
 )
 
