@@ -36,9 +36,9 @@ static int make_as_caller(fuse_req_t req, struct store_dir *dir, const char *tex
                           struct stored_name *name, const struct recipe *recipe)
 {
         int result = caller_assume(req);
-        if (!result)
+        if (result >= 0)
                 result = entry_name(dir, text, name);
-        if (!result)
+        if (result >= 0)
                 result = make_backing(req, dir, name, recipe);
         caller_resign();
         return result;

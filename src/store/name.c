@@ -21,10 +21,10 @@ static bool is_block_length(ssize_t length)
 size_t name_block_encipher(const struct keyset *keys, enum tweak_kind kind, const struct dir_id *id,
                            const char *name, uint8_t block[NAME_BLOCK_MAX])
 {
-        size_t name_length = strlen(name), length = block_length(name_length);
-        memset(block, 0, length);
+        size_t length = block_length(strlen(name));
         memcpy(block, id->bytes, DIR_ID_SIZE);
-        memcpy(block + NAME_PREFIX, (const uint8_t *)name, name_length);
+        memset(block + DIR_ID_SIZE, 0, NAME_PREFIX - DIR_ID_SIZE);
+        strncpy((char *)block + NAME_PREFIX, name, length - NAME_PREFIX); /* pads with zeros */
         encipher(&(struct place){ .keys = keys, .kind = kind }, block, block, length, 1);
         return length;
 }
