@@ -92,7 +92,8 @@ inject() {
                                 os.write(fd, bytes(50000))
                                 finish(fd)
                         fails('$error', append, 'synced', os.fsync)
-                        fails('$error', append, 'closed', os.close)"
+                        # At close, the kernel reports any failed write-back but ENOSPC as EIO.
+                        fails('${error/EDQUOT/EIO}', append, 'closed', os.close)"
                 rm faults/write
         done
         remount_volume

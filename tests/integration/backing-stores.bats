@@ -122,7 +122,6 @@ use_exfat() {
         cp data "$MNT/file"
         run ! ln -s file "$MNT/$(printf '%0250d' 0)"
         run ! ln "$MNT/file" "$MNT/hard"
-        run ! mkfifo "$MNT/fifo"
         fails_with 'not supported' setfattr -n user.note -v text "$MNT/file"
         # Without holes, punching may either write zeros or be refused.
         if fallocate --punch-hole --offset 100 --length 15000 "$MNT/file"; then

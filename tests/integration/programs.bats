@@ -112,7 +112,7 @@ fill_database() {
         setfattr -n user.colour -v blue source/file source/folder
         setfacl -m u:4242:rw source/file
         setfacl -d -m g:4242:rx source/folder
-        touch -h -d '2001-02-03 04:05:06.123456789' source/file source/folder{,/soft}
+        find source -exec touch -h -d '2001-02-03 04:05:06.123456789' {} +
         fresh_mount
         rsync -aHAX source "$MNT/"
         remount_volume

@@ -19,12 +19,12 @@ check_sample() {
         backing_state >before
         mount_volume -o ro
         same_tree plain "$MNT"
-        equal "$(getfattr --only-values -n user.note "$MNT/hello.txt")" kept
+        equal "$(getfattr --absolute-names --only-values -n user.note "$MNT/hello.txt")" kept
         unmount_volume
         backing_state | diff before -
 
         mount_volume
-        for root in plain "$MNT"; do
+        for root in "$MNT" plain; do
                 cp -a plain/sizes "$root/copy"
                 cat plain/sizes/10000 >>"$root/sizes/513"
                 truncate -s 4100 "$root/sizes/8192"
