@@ -1,8 +1,8 @@
 /* The 32-bit ARM assembly. It works on whole blocks; the _arm.c files in crypto/ make
  * it into the kernels of crypto/kernels.h, whose rules and names hold here.
  *
- * No count is 0, and words are aligned to 16 bytes. The functions leave secrets in their frames,
- * for the back end's spill_size to cover. */
+ * No count is 0, and states and NH's key are aligned to 16 bytes. The functions leave secrets in
+ * their frames, for the back end's spill_size to cover. */
 #ifndef ASM_ARM_KERNELS_H
 #define ASM_ARM_KERNELS_H
 
@@ -45,7 +45,7 @@ void chacha_neon(uint32_t state[16], uint8_t *out, const uint8_t *in, size_t len
 void nh_chunk_armv6(const uint32_t *key, uint8_t *hash, const uint8_t *in, size_t length);
 void nh_item_neon(const uint32_t *key, uint8_t *hashes, const uint8_t *in, size_t length);
 
-/* A multiplier in base 2^26. */
+/* A multiplier in base 2^26. No limb is above 2^26. */
 struct poly1305_limbs {
         uint32_t limb[5];
         uint32_t times_5[4]; /* limbs 1 to 4 */

@@ -1,7 +1,8 @@
 /* Poly1305's polynomial for two messages under one key, one per 32-bit lane, in base 2^26.
  *
- * Blocks go in pairs, h = (h + m) * r^2 + n * r, so that two share a reduction. A limb stays below
- * 1.25 * 2^27 and one of r below 1.25 * 2^26, so every column's carry fits a word.
+ * Blocks go in pairs, h = (h + m) * r^2 + n * r, so that two share a reduction. The limbs of r
+ * are at most 2^26, and those of h + m about 2^27 (the top one 1.25 * 2^27). So the carry out of
+ * column 2 is below 20 * 2^27, and that out of column 4 below 7.6 * 2^27.
  *
  *   d0-d4     r: limbs 0 to 4, and then limbs 1 to 4 times 5
  *   d5-d9     r^2, likewise
@@ -93,27 +94,30 @@
         multiply_limb vmlal.u32, \x\()0, \k0, \k1, \k2, \k3, \k4
 .endm
 
-/* Carries the columns into h along two chains at once: 3, 4, 0, 1 and 0, 1, 2, 3, 4. */
+/* Carries the columns into h along two chains at once: 3, 4, 0, 1 and 0, 1, 2, 3, 4. Five times
+ * carry4 may not fit a word, so h0 takes four times it, and the fifth is shared with h1. */
 .macro reduce
         vsra.u64 col4, col3, #26
         vsra.u64 col1, col0, #26
         vmovn.i64 h0, col0
         vshrn.i64 carry4, col4, #26
         vsra.u64 col2, col1, #26
-        vmovn.i64 h3, col3
-        vbic.i32 h0, #TOP_BITS
-        vshl.i32 n0, carry4, #2
-        vshrn.i64 carry2, col2, #26
-        vadd.i32 h0, h0, carry4
-        vbic.i32 h3, #TOP_BITS
         vmovn.i64 h1, col1
+        vmovn.i64 h3, col3
+        vshrn.i64 carry2, col2, #26
+        vshl.i32 n0, carry4, #2
+        vbic.i32 h1, #TOP_BITS
+        vbic.i32 h0, #TOP_BITS
+        vbic.i32 h3, #TOP_BITS
+        vmovn.i64 h4, col4
+        vsra.u32 h1, carry4, #26
+        vbic.i32 carry4, #TOP_BITS
         vadd.i32 h0, h0, n0
         vadd.i32 h3, h3, carry2
-        vmovn.i64 h4, col4
         vmovn.i64 h2, col2
-.irp h, h1, h4, h2
-        vbic.i32 \h, #TOP_BITS
-.endr
+        vadd.i32 h0, h0, carry4
+        vbic.i32 h4, #TOP_BITS
+        vbic.i32 h2, #TOP_BITS
         vsra.u32 h1, h0, #26
         vsra.u32 h4, h3, #26
         vbic.i32 h0, #TOP_BITS
