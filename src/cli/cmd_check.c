@@ -1,8 +1,149 @@
+#include <string.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/tree.h"
+#include "cli/watch.h"
+#include "offline/check/check.h"
+
+static void report_on_root(struct observer *observer, enum finding finding, const char *text)
+{
+        observer->findings[finding]++;
+        observer->report(observer, finding, "/", text);
+}
+
+/* A root that holds nothing but a damaged id file looks foreign, and has nothing to lose. */
+static int refuse_foreign_root(struct tree *tree)
+{
+        struct survey survey;
+
+        if (!tree->access.foreign_root)
+                return 0;
+        int err = survey_take(&survey, &tree->ring, tree->at.folder.dir.fd);
+        if (err)
+                return fail(EXIT_FAILED, "%s: %s", tree->access.path, strerror(-err));
+        bool fits = survey_fits_keys(&survey);
+        survey_free(&survey);
+        if (fits)
+                return 0;
+
+        say("%s: the configuration deciphers nothing here: it belongs to another volume, or to "
+            "the time before a migration",
+            tree->access.path);
+        hint("restore the right " CONFIG_NAME ", or run 'xoofs recover %s' with the recovery key",
+             quoted(tree->access.path));
+        return EXIT_DAMAGE;
+}
+
+static void report_copies(struct observer *observer, enum copy_state before, enum copy_state now)
+{
+        static const char *const problems[] = {
+                [COPIES_MAIN_LOST] = CONFIG_NAME " is missing or damaged",
+                [COPIES_BACKUP_LOST] = CONFIG_BACKUP_NAME " is missing or damaged",
+                [COPIES_BACKUP_DIFFERS] = CONFIG_BACKUP_NAME " differs from " CONFIG_NAME,
+        };
+        static const char *const remedies[] = {
+                [COPIES_MAIN_LOST] = "restored " CONFIG_NAME " from " CONFIG_BACKUP_NAME,
+                [COPIES_BACKUP_LOST] = "restored " CONFIG_BACKUP_NAME " from " CONFIG_NAME,
+                [COPIES_BACKUP_DIFFERS] = "made " CONFIG_BACKUP_NAME " equal to " CONFIG_NAME,
+        };
+
+        if (now != COPIES_EQUAL)
+                report_on_root(observer, FINDING_REPAIRABLE, problems[now]);
+        else if (before != COPIES_EQUAL)
+                report_on_root(observer, FINDING_REPAIRED, remedies[before]);
+}
+
+static int settle_previous_keys(struct access *access, const struct check *check)
+{
+        if (!access->volume.config.previous_count)
+                return 0;
+        if (check->needs_previous || !check->repair) {
+                report_on_root(check->observer, FINDING_NOTE,
+                               check->needs_previous
+                                       ? "the keys from before a migration are kept, as entries "
+                                         "named above may need them"
+                                       : "nothing needs the keys from before a migration any "
+                                         "more; --repair drops them");
+                return 0;
+        }
+
+        /* An earlier repair may have been killed before its changes were durable. */
+        if (syncfs(access->volume.root) < 0)
+                return fail(EXIT_FAILED, "%s: %s", access->path, strerror(errno));
+        int status = access_report(access, volume_drop_previous(&access->volume));
+        if (!status)
+                report_on_root(check->observer, FINDING_NOTE,
+                               "dropped the keys from before a migration, which nothing needs");
+        return status;
+}
+
+static void summarise(const struct tree *tree, const struct check *check)
+{
+        const struct store *store = &tree->access.store;
+        const atomic_ulong *findings = check->observer->findings;
+        unsigned long left = findings[FINDING_DAMAGE] + findings[FINDING_REPAIRABLE];
+        unsigned long repaired = findings[FINDING_REPAIRED], failed = findings[FINDING_FAILURE];
+
+        say("checked %lu %s in %lu %s", check->entries, plural(check->entries, "file", "files"),
+            check->directories, plural(check->directories, "directory", "directories"));
+        if (check->repair)
+                say("%lu %s made, %lu %s left", repaired, plural(repaired, "repair", "repairs"),
+                    left, plural(left, "problem", "problems"));
+        else
+                say("%lu %s found", left, plural(left, "problem", "problems"));
+        if (failed)
+                say("the check is incomplete: %lu %s failed", failed,
+                    plural(failed, "step", "steps"));
+        if (!store->keys->settings.integrity ||
+            (store->target && !store->target->settings.integrity))
+                say("this volume has no integrity, so changed bytes inside files cannot be "
+                    "detected");
+
+        if (findings[FINDING_REPAIRABLE] && !check->repair)
+                hint_repair(tree);
+        if (findings[FINDING_DAMAGE])
+                hint("what is marked 'damaged' cannot be repaired: restore it from a backup, or "
+                     "remove it");
+}
+
+static int check_tree(struct tree *tree, bool repair)
+{
+        struct access *access = &tree->access;
+        enum copy_state copies = access->volume.copies;
+
+        int status = refuse_foreign_root(tree);
+        if (!status && repair)
+                status = access_begin_writing(access);
+        if (status)
+                return status;
+
+        struct watch watch;
+        struct check check = { .observer = &watch.observer, .root = &tree->at, .repair = repair };
+        watch_begin(&watch, "checking", &tree->at, true);
+        report_copies(&watch.observer, copies, access->volume.copies);
+        check_run(&check);
+        status = watch_end(&watch);
+
+        int settled = settle_previous_keys(access, &check);
+        summarise(tree, &check);
+        return status ? status : settled;
+}
 
 int cmd_check(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        struct tree tree;
+
+        int status =
+                tree_open(&tree, arguments->operands[0], arguments->repair ? USE_WRITE : USE_READ);
+        tree.access.accept_foreign_root = true;
+        if (!status)
+                status = tree_unlock(&tree, &arguments->secret);
+        if (!status)
+                status = tree_locate(&tree, NULL, LOCATE_EXACT);
+        if (!status)
+                status = check_tree(&tree, arguments->repair);
+        tree_close(&tree);
+        return status;
 }

@@ -1,8 +1,79 @@
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "cli/commands.h"
+#include "cli/copy_tree.h"
 #include "cli/message.h"
+
+/* Looks at the folder or, if it is yet to be made, at the one above it. */
+static int check_target(struct overlap *overlap, const struct tree *tree, const char *folder)
+{
+        const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+        int fd = or_errno(open(folder, flags));
+        if (fd == -ENOENT) {
+                char *copy = strdup(folder);
+                fd = copy ? or_errno(open(dirname(copy), flags)) : -ENOMEM;
+                free(copy);
+        }
+        if (fd < 0)
+                return fail(EXIT_FAILED, "%s: %s", folder, strerror(-fd));
+        int status = require_apart(overlap, tree, fd, folder);
+        close(fd);
+        return status;
+}
+
+static int open_target(struct location *target, const char *folder, mode_t mode)
+{
+        target->made = mkdir(folder, mode) == 0;
+        int err = target->made || errno == EEXIST ? 0 : -errno;
+        if (!err)
+                err = folder_open_plain(&target->folder, folder);
+        return err ? fail(EXIT_FAILED, "%s: %s", folder, strerror(-err)) : 0;
+}
+
+static int export_tree(struct tree *tree, const struct overlap *overlap,
+                       const struct arguments *arguments)
+{
+        const char *path = arguments->operands[2] ? arguments->operands[2] : "";
+        char *name;
+        if (asprintf(&name, "/%s", path + strspn(path, "/")) < 0)
+                return fail(EXIT_FAILED, "out of memory");
+
+        /* A folder that will become like the directory stays private until then. */
+        struct location target = { .folder = FOLDER_CLOSED };
+        int status =
+                open_target(&target, arguments->operands[1], tree->at.item ? ACCESSPERMS : S_IRWXU);
+        struct transfer transfer = { .source = &tree->at,
+                                     .source_name = tree->at.item ? dirname(name) : name,
+                                     .target = &target,
+                                     .overlap = overlap,
+                                     .overwrite = arguments->overwrite };
+        if (!status)
+                status = copy_tree(&transfer, tree, "exporting");
+        location_close(&target);
+        free(name);
+        return status;
+}
 
 int cmd_export(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        struct tree tree;
+        struct overlap overlap;
+
+        int status = tree_open(&tree, arguments->operands[0], USE_READ);
+        if (!status)
+                status = check_target(&overlap, &tree, arguments->operands[1]);
+        if (!status)
+                status = tree_unlock(&tree, &arguments->secret);
+        if (!status)
+                status = tree_locate(&tree, arguments->operands[2], LOCATE_PARENT);
+        if (!status)
+                status = export_tree(&tree, &overlap, arguments);
+        tree_close(&tree);
+        return status;
 }

@@ -1,8 +1,63 @@
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli/commands.h"
+#include "cli/copy_tree.h"
 #include "cli/message.h"
+
+struct source {
+        struct location at;
+        char *buffer;     /* ours */
+        const char *name; /* of the directory */
+};
+
+/* Takes a folder, or a single entry of any other type. */
+static int open_source(struct source *source, const char *path)
+{
+        struct location *at = &source->at;
+
+        source->name = path;
+        int err = folder_open_plain(&at->folder, path);
+        if (err == -ENOTDIR && path[strlen(path) - 1] != '/' && (source->buffer = strdup(path))) {
+                const char *slash = strrchr(path, '/');
+                source->name = dirname(source->buffer);
+                err = folder_open_plain(&at->folder, source->name);
+                if (!err)
+                        err = at->folder.ops->find(&at->folder, slash ? slash + 1 : path, &at->item,
+                                                   &at->st);
+        }
+        return err ? fail(EXIT_FAILED, "%s: %s", path, strerror(-err)) : 0;
+}
 
 int cmd_import(const struct arguments *arguments)
 {
-        (void)arguments;
-        return fail(EXIT_FAILED, "this command is not written yet");
+        const char *folder = arguments->operands[1];
+        struct source source = { .at.folder = FOLDER_CLOSED };
+        struct tree tree;
+        struct overlap overlap;
+
+        int status = tree_open(&tree, arguments->operands[0], USE_WRITE);
+        if (!status)
+                status = open_source(&source, folder);
+        if (!status)
+                status = require_apart(&overlap, &tree, source.at.folder.dir.fd, folder);
+        if (!status)
+                status = tree_unlock(&tree, &arguments->secret);
+        if (!status)
+                status = access_begin_writing(&tree.access);
+        if (!status)
+                status = tree_locate(&tree, arguments->operands[2], LOCATE_MAKE);
+
+        struct transfer transfer = { .source = &source.at,
+                                     .source_name = source.name,
+                                     .target = &tree.at,
+                                     .overlap = &overlap,
+                                     .overwrite = arguments->overwrite };
+        if (!status)
+                status = copy_tree(&transfer, &tree, "importing");
+        location_close(&source.at);
+        free(source.buffer);
+        tree_close(&tree);
+        return status;
 }

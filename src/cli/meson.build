@@ -18,6 +18,7 @@ cli_sources = files(
   'cmd_recover.c',
   'cmd_selftest.c',
   'cmd_unmount.c',
+  'copy_tree.c',
   'message.c',
   'mount_point.c',
   'mount_users.c',
@@ -29,6 +30,8 @@ cli_sources = files(
   'vector_check.c',
   'vector_file.c',
   'terminal.c',
+  'tree.c',
+  'watch.c',
 )
 
 if fuse.found()

@@ -1,0 +1,96 @@
+#include "cli/watch.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/message.h"
+#include "cli/progress.h"
+
+static atomic_bool *stop;
+
+static void request_stop(int number)
+{
+        (void)number;
+        *stop = true;
+}
+
+/* The same signal a second time ends the process at once. One that is ignored, as under nohup,
+ * stays so. */
+static void handle_signals(void (*handler)(int))
+{
+        static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+        struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND };
+
+        for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
+                struct sigaction before;
+                if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+                        sigaction(numbers[i], &action, NULL);
+        }
+}
+
+void print_escaped(const char *text)
+{
+        for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+                if (*c < ' ' || *c == 0x7f)
+                        printf("\\x%02x", *c);
+                else
+                        putchar(*c);
+        }
+}
+
+static void report(struct observer *observer, enum finding finding, const char *path,
+                   const char *text)
+{
+        static const char *const labels[FINDING_KINDS] = {
+                [FINDING_NOTE] = "note",          [FINDING_REPAIRED] = "repaired",
+                [FINDING_REPAIRABLE] = "fixable", [FINDING_DAMAGE] = "damaged",
+                [FINDING_FAILURE] = "failed",
+        };
+
+        if (!((struct watch *)observer)->to_stdout) {
+                say("%s: %s", path, text);
+                return;
+        }
+        flockfile(stdout);
+        set_status_line(NULL);
+        printf("%s: ", labels[finding]);
+        print_escaped(path);
+        fputs(": ", stdout);
+        print_escaped(text);
+        putchar('\n');
+        fflush(stdout);
+        funlockfile(stdout);
+}
+
+static void advance(struct observer *observer, off_t bytes)
+{
+        progress_add(((struct watch *)observer)->progress, (uint64_t)bytes);
+}
+
+void watch_begin(struct watch *watch, const char *activity, struct location *start, bool to_stdout)
+{
+        *watch = (struct watch){ .observer = { .report = report, .advance = advance },
+                                 .progress = progress_start(activity, 0),
+                                 .to_stdout = to_stdout };
+        if (watch->progress)
+                progress_set_total(watch->progress, (uint64_t)walk_measure(start));
+
+        stop = &watch->observer.stop;
+        handle_signals(request_stop);
+        /* A file beyond ulimit -f is then an error like any other. */
+        signal(SIGXFSZ, SIG_IGN);
+}
+
+int watch_end(struct watch *watch)
+{
+        const struct observer *observer = &watch->observer;
+
+        handle_signals(SIG_DFL);
+        progress_finish(watch->progress);
+        watch->progress = NULL;
+        if (observer->stop)
+                say("stopped before the end");
+        if (observer->findings[FINDING_DAMAGE] || observer->findings[FINDING_REPAIRABLE])
+                return EXIT_DAMAGE;
+        return observer->stop || observer->findings[FINDING_FAILURE] ? EXIT_FAILED : EXIT_DONE;
+}
