@@ -7,20 +7,26 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Reads a whole file of at most room bytes. Anything else in its place is -EBADMSG. */
+/* Reads a whole file of at most room bytes. Anything else in its place is -EBADMSG, and is not even
+ * opened: that alone can set a device going. */
 static ssize_t read_small(const struct store *store, int dir, const char *file, void *buffer,
                           size_t room)
 {
-        int fd = backing_open(store, dir, file, O_RDONLY);
-        if (fd < 0) /* a symlink or a socket */
-                return fd == -ELOOP || fd == -ENXIO ? -EBADMSG : fd;
-
+        struct loan loan = loan_on(store, dir);
         struct stat st;
-        ssize_t length = or_errno(fstat(fd, &st));
-        if (length == 0)
-                length = S_ISREG(st.st_mode) && st.st_size <= (off_t)room
-                                 ? backing_read(fd, buffer, (size_t)st.st_size, 0)
-                                 : -EBADMSG;
+        int err;
+        do
+                err = backing_stat(dir, file, &st);
+        while (loan_retry(&loan, err));
+        if (err)
+                return err;
+        if (!S_ISREG(st.st_mode) || st.st_size > (off_t)room)
+                return -EBADMSG;
+
+        int fd = backing_open(store, dir, file, O_RDONLY);
+        if (fd < 0)
+                return fd;
+        ssize_t length = backing_read(fd, buffer, (size_t)st.st_size, 0);
         close(fd);
         return length;
 }
