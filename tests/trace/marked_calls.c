@@ -4,24 +4,24 @@
  *
  * ACTION is encrypt or decrypt, which work in place; encrypt-apart or decrypt-apart, which write to
  * another buffer; or set-key. Two more, branch-on-key and index-by-key, show that a check for those
- * faults can fail. The CIPHER xoodoo-6 is the bare permutation, on one state or on a vector's
- * worth. Key and data come from standard input, and are zero beyond its end. */
+ * faults can fail. The ciphers of family_calls.h have only encrypt.
+ * Key and data come from standard input, and are zero beyond its end. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "crypto/bytes.h"
 #include "crypto/wide.h"
+#include "family_calls.h"
 
 #define MAX_SIZE ((size_t)256 * 4096)
+#define TAG_ROOM 64
 
 static struct {
         alignas(64) uint8_t key[64];
-        uint8_t data[MAX_SIZE];
+        uint8_t data[MAX_SIZE + TAG_ROOM];
 } secrets;
 
 static struct wide_key key;
-
-void mark(void);
 
 NEVER_INLINE void mark(void)
 {
@@ -40,21 +40,6 @@ static NEVER_INLINE void branch_on_the_key(void)
                 __asm__ volatile("");
 }
 
-static int permute(size_t length, size_t count)
-{
-        static alignas(64) uint32_t states[XOODOO_MAX_LANES * XOODOO_WORDS];
-        const struct backend *backend = backend_active();
-        xoodoo_permute_fn *xoodoo = count == 1 ? backend->xoodoo : backend->xoodoo_many;
-
-        if (length != XOODOO_SIZE || (count != 1 && count != backend->xoodoo_lanes))
-                return refuse("length or count out of range");
-        memcpy(states, secrets.data, sizeof(states));
-        mark();
-        xoodoo(states, XOOFFF_ROUNDS);
-        mark();
-        return 0;
-}
-
 static int make_call(const char *name, const char *action, size_t length, size_t count)
 {
         static const uint8_t tweak_bytes[TWEAK_USUAL_LENGTH];
@@ -63,12 +48,16 @@ static int make_call(const char *name, const char *action, size_t length, size_t
         uint8_t *out = strstr(action, "-apart") ? elsewhere : secrets.data;
         enum wide_cipher cipher;
 
-        if (strcmp(name, "xoodoo-6") == 0)
-                return permute(length, count);
-        if (!wide_cipher_find(name, &cipher))
-                return refuse("unknown cipher");
-        if (length < wide_min_length(cipher) || count > MAX_SIZE / length)
+        if (length == 0 || count == 0 || count > MAX_SIZE / length)
                 return refuse("length or count out of range");
+        if (!wide_cipher_find(name, &cipher)) {
+                if (strncmp(action, "encrypt", strlen("encrypt")) == 0 &&
+                    make_family_call(name, secrets.key, secrets.data, length, count))
+                        return 0;
+                return refuse("unknown cipher, or one without this action, length or count");
+        }
+        if (length < wide_min_length(cipher))
+                return refuse("too short for the cipher");
         if (strcmp(action, "set-key") != 0 && (!key.backend || key.cipher != cipher))
                 wide_set_key(&key, cipher, secrets.key);
 
