@@ -11,8 +11,8 @@
 /* From the kernel's ABI. C libraries differ in what they call it. */
 #define CAPABILITY_NEON (1UL << 12)
 
-/* The deepest frames: a wrapper with its padded blocks, and the assembly below it. */
-#define NEON_SPILL_SIZE 512
+/* The deepest frames are xchacha_neon()'s and those of the assembly below it. */
+#define NEON_SPILL_SIZE 576
 
 /* Only a build for ARMv5, such as Debian's armel, can meet an older CPU. */
 static bool has_armv6(void)

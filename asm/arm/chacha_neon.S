@@ -126,7 +126,8 @@
         vadd.i32 x12, x12, \scratch
 .endm
 
-/* Runs column 0 from the state, and takes the others as prepared. */
+/* Runs column 0 from the state, and takes the others as prepared. The diagonal round starts with
+ * words 10 and 11, so those go to x8 and x9, and words 8 and 9 through t0 and t1 to memory. */
 .macro first_round
         mov     r12, r0
         mov     lr, #ROW

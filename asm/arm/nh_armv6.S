@@ -5,7 +5,7 @@
  *   r0         the next words of key
  *   r1         the hash
  *   r2         the next words of the chunk
- *   r3         the chunk's length
+ *   r3         bytes left in the chunk
  *   r4-r7      the sums of two passes
  *   r8-r11     two words of key for each
  *   r12, lr    two words of the chunk */

@@ -1,17 +1,17 @@
 /* Poly1305's polynomial for one message, in base 2^32.
  *
- * Clamping makes r1 to r3 multiples of 4, so a product that reaches 2^128 wraps around with
- * s = r * 5/4 in the place of r. It also keeps every column of the product below 2^63.
+ * Clamping makes the key's words R(1) to R(3) multiples of 4, so a product that reaches 2^128 wraps
+ * around with S(i) = R(i) * 5/4 in their place. It also keeps every column below 2^63.
  *
- *   r0-r4     h0-h4     the sum, and then the columns of the product
- *   r5-r9     m0-m4     the sum plus the block
- *   r10-r12, lr         four of s1-s3 and r0-r3: each column drops one and loads the next */
+ *   r0-r4         h0-h4   the sum, and then the columns of the product
+ *   r5-r9         m0-m4   the sum plus the block
+ *   r10-r12, lr           four of the factors S(i) and R(i): each column drops one and loads one */
 
 #include "function.inc"
 
 #define BLOCK 16
 
-/* The frame: s1-s3 and r0-r3, and then the arguments, which serve as variables. */
+/* The frame: the factors, and then the arguments, which serve as variables. */
 #define S(i) (4 * (i) - 4)
 #define R(i) (4 * (i) + 12)
 #define FACTORS 32

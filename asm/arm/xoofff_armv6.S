@@ -124,7 +124,7 @@ end \name
         mov     r7, lr
 .endm
 
-/*   FIRST   the state */
+/* The pointer to the state waits on the stack, and the flags say how many rounds. */
 function xoodoo_armv6
         push    {r0, r4-r11, lr}
         cmp     r1, #12
