@@ -5,7 +5,7 @@ load helpers
 
 # fuzz NAME MAX-LENGTH: starts from the files in the folder "corpus".
 fuzz() {
-        "$TOP/tools/build" fuzz "tests/fuzz/fuzz-$1" >/dev/null
+        "$TOP/tools/build" fuzz "tests/fuzz/fuzz-$1"
         "$TOP/build/fuzz/tests/fuzz/fuzz-$1" -seed=1 -runs="${FUZZ_RUNS:-20000}" -max_len="$2" \
                 -timeout=20 -verbosity=0 -artifact_prefix="$TOP/build/fuzz/" corpus
 }

@@ -272,7 +272,7 @@ use_tmpfs() {
         require_root "to mount a tmpfs"
         DISK=$SCRATCH/disk VOL=$SCRATCH/disk/vol
         mkdir "$DISK"
-        mount -t tmpfs -o "size=$1,mode=755" none "$DISK" && mkdir "$VOL"
+        mount -t tmpfs -o "size=$1,nr_inodes=0,mode=755" none "$DISK" && mkdir "$VOL"
 }
 
 # use_ext4 SIZE [MKFS-OPTION...]: puts $VOL on a new ext4 of that size, mounted at $DISK.

@@ -113,6 +113,10 @@ replace_entries_under_the_mount() {
 
 replace_configuration() {
         impostor "$1" "$VOL/xoofs.conf"
+        if [[ $1 == huge ]]; then
+                fails_with 'larger than 64 KiB' timeout 20 "$XOOFS" info "$VOL"
+                return
+        fi
         timeout 20 "$XOOFS" info "$VOL"
         mount_volume -o ro
         rummage
@@ -123,7 +127,7 @@ replace_configuration() {
         outside_state | diff outside.before -
 }
 
-@test "an impostor for the configuration is passed over for the copy, and two are refused" {
+@test "an impostor for the configuration is refused, or passed over for the copy" {
         with_each_impostor replace_configuration
 }
 

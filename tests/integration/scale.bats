@@ -7,6 +7,12 @@ COUNT=200000
 # Every name below has this many bytes.
 NAME_LENGTH=6
 
+# On a disk, writing out this many inodes would hold up every test that syncs meanwhile.
+setup() {
+        make_scratch
+        ((EUID != 0)) || use_tmpfs 1G
+}
+
 resident_bytes() {
         awk '$1 == "VmRSS:" { print $2 * 1024 }' "/proc/$(daemon_pid)/status"
 }
@@ -44,8 +50,7 @@ all_files_are_found() {
 
 @test "more files can be open at once than the daemon has descriptors" {
         (($(ulimit -Hn) >= 4096)) || skip "needs a hard limit of 4096 descriptors"
-        fresh_mount
-        unmount_volume
+        make_volume
         (ulimit -n 1024 && mount_volume)
         ulimit -Sn 4096
         syscalls '
