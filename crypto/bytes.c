@@ -8,7 +8,19 @@
 
 __attribute__((noinline, no_sanitize_address)) void wipe_stack_below(size_t size)
 {
+#ifdef __arm__
+        /* glibc's memset is three times slower here, which a lone small sector feels. */
+        size_t lines = (size + 63) / 64;
+        volatile uint64_t *words = alloca(64 * lines);
+
+        for (; lines > 0; lines--, words += 8) {
+                UNROLL
+                for (size_t i = 0; i < 8; i++)
+                        words[i] = 0;
+        }
+#else
         wipe(alloca(size), size);
+#endif
 }
 
 bool secrets_equal(const uint8_t *a, const uint8_t *b, size_t length)

@@ -1,10 +1,11 @@
 /* A call is made twice with different secrets. Whatever then differs on the stack is a secret that
  * was left behind. */
-#include "crypto/wide.h"
+#include <stdio.h>
+
+#include "operations.h"
 #include "support.h"
 
 #define DEPTH 32768
-#define MAX_SIZE (29 * 4096)
 
 /* The sizes to wipe are those of optimised code, and a sanitizer makes every frame larger. */
 #if defined(__OPTIMIZE__) && !defined(SANITIZED)
@@ -13,36 +14,13 @@
 #define FRAMES_AS_SHIPPED false
 #endif
 
-/* All static, so that the two runs use the same addresses. */
-static const struct backend *backend_in_test;
-static enum wide_cipher cipher_in_test;
-static size_t length_in_test, count_in_test;
-static uint8_t secret[WIDE_KEY_SIZE];
-static uint8_t data[MAX_SIZE];
-static struct wide_key key;
-static const struct tweak tweak = { (const uint8_t[32]){ 0 }, 32 };
 static uint8_t snapshot[DEPTH];
-
-static void set_key(void)
-{
-        wide_set_key_on(&key, backend_in_test, cipher_in_test, secret);
-}
-
-static void encrypt(void)
-{
-        wide_encrypt(&key, &tweak, data, data, length_in_test, count_in_test);
-}
-
-static void decrypt(void)
-{
-        wide_decrypt(&key, &tweak, data, data, length_in_test, count_in_test);
-}
 
 static NEVER_INLINE void leave_the_secret(void)
 {
         uint8_t copy[512];
 
-        memcpy(copy, secret, sizeof(secret));
+        memcpy(copy, secrets.key, sizeof(secrets.key));
         __asm__ volatile("" : : "r"(copy) : "memory");
 }
 
@@ -57,9 +35,7 @@ static NEVER_INLINE void take_snapshot(void)
 
 static NEVER_INLINE void run(void (*call)(void))
 {
-        random_bytes(secret, sizeof(secret));
-        random_bytes(data, length_in_test * count_in_test);
-        set_key();
+        random_bytes(&secrets, operation_secrets_size());
         wipe_stack(DEPTH + 1024);
         call();
         take_snapshot();
@@ -84,17 +60,13 @@ static size_t deepest_residue(void (*call)(void))
         return 0;
 }
 
-static size_t count_leaks(void (*call)(void), const char *what)
+static const char *judge_stack(void)
 {
-        size_t depth = deepest_residue(call);
+        static char complaint[64];
+        size_t depth = deepest_residue(run_operation);
 
-        if (depth > 0)
-                print_error("%s%s: %s %s, %zu x %zu: a secret is left %zu bytes down\n",
-                            backend_in_test->name,
-                            backend_in_test->aes_instructions ? " with AES" : "",
-                            wide_cipher_name(cipher_in_test), what, count_in_test, length_in_test,
-                            depth);
-        return depth > 0;
+        snprintf(complaint, sizeof(complaint), "a secret is left %zu bytes down", depth);
+        return depth > 0 ? complaint : NULL;
 }
 
 static void require_frames_as_shipped(void)
@@ -109,40 +81,22 @@ static void a_secret_left_on_purpose_is_found(void **state)
 {
         (void)state;
         require_frames_as_shipped();
-        backend_in_test = backend_at(0);
+
         assert_true(deepest_residue(leave_the_secret) > 0);
 }
 
-static void no_wide_block_call_leaves_a_secret_on_the_stack(void **state)
+static void no_operation_leaves_a_secret_on_the_stack(void **state)
 {
-        static const enum wide_cipher ciphers[] = { WIDE_XOOFFF_WBC, WIDE_ADIANTUM, WIDE_HPOLYC };
-        static const size_t shapes[][2] = { { 32, 1 },   { 301, 1 }, { 512, 1 },  { 4096, 1 },
-                                            { 9000, 1 }, { 301, 7 }, { 512, 29 }, { 4096, 16 } };
-        size_t leaks = 0;
-
         (void)state;
         require_frames_as_shipped();
-        for (const struct backend *backend = NULL; (backend = next_backend(backend));) {
-                backend_in_test = backend;
-                for (size_t i = 0; i < COUNT_OF(ciphers); i++) {
-                        cipher_in_test = ciphers[i];
-                        leaks += count_leaks(set_key, "key set-up");
-                        for (size_t j = 0; j < COUNT_OF(shapes); j++) {
-                                length_in_test = shapes[j][0];
-                                count_in_test = shapes[j][1];
-                                leaks += count_leaks(encrypt, "enciphering");
-                                leaks += count_leaks(decrypt, "deciphering");
-                        }
-                }
-        }
-        assert_int_equal(leaks, 0);
+        assert_int_equal(judge_operations(judge_stack), 0);
 }
 
 int main(void)
 {
         const struct CMUnitTest tests[] = {
                 cmocka_unit_test(a_secret_left_on_purpose_is_found),
-                cmocka_unit_test(no_wide_block_call_leaves_a_secret_on_the_stack),
+                cmocka_unit_test(no_operation_leaves_a_secret_on_the_stack),
         };
 
         return cmocka_run_group_tests(tests, NULL, NULL);
