@@ -1,6 +1,5 @@
 """Runs tests/trace/marked_calls under qemu, one instruction at a time, and reads the log."""
 
-import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +24,8 @@ class MarkedCalls:
     """The program, built for one architecture, and its instructions by address."""
 
     def __init__(self, arch: str) -> None:
-        subprocess.run([TOP / "tools/cross", "--build", PROGRAM, arch], check=True)
+        if subprocess.call([TOP / "tools/cross", "--build", PROGRAM, arch]) != 0:
+            raise SystemExit(1)
         self.arch = arch
         self.qemu = TOP / "build" / arch / "qemu"
         self.path = TOP / "build" / arch / PROGRAM
@@ -55,8 +55,9 @@ def disassemble(objdump: str, program: Path) -> dict[int, Instruction]:
     listing = subprocess.check_output([objdump, "-d", "--no-show-raw-insn", program], text=True)
     code, function = {}, ""
     for line in listing.splitlines():
-        if label := re.match(r"[0-9a-f]+ <(.*)>:", line):
-            function = label[1]
-        elif found := re.match(r" *([0-9a-f]+):\t(\S+)\t?([^<@/;]*)", line):
-            code[int(found[1], 16)] = Instruction(found[2], found[3].strip(), function)
+        if line.endswith(">:"):
+            function = line[line.index("<") + 1 : -2]
+        elif ":\t" in line:
+            address, mnemonic, operands, *_ = (line + "\t").split("\t")
+            code[int(address[:-1], 16)] = Instruction(mnemonic, operands, function)
     return code
