@@ -1,5 +1,6 @@
-/* AES-256 without tables, bit-sliced over eight blocks in the layout of Käsper and Schwabe, "Faster
- * and timing-attack resistant AES-GCM": bit j of byte k in vB is bit B of byte k in block j.
+/* AES-256 without tables, bit-sliced over eight blocks in the layout of Käsper and Schwabe
+ * ("Faster and timing-attack resistant AES-GCM"): bit j of byte k in vB is bit B of byte k in
+ * block j.
  *
  *   x0 sliced round keys, x1 out, x2 in; x3 the shuffles, w4 rounds left
  *   v0-v7      the state

@@ -38,7 +38,7 @@
         name_core_state cb, w12, w13, w14, w15, w16, w17, w19, w20, w21, w22, w23, w24
         name_row t, w25, w26, w27, w28
 
-/* Per round: its constant in four lanes, then the shuffle of ρ east, so that one load gets both. */
+/* Per round: its constant in four lanes and the shuffle of ρ east, so that one load gets both. */
 #define ROUND_ENTRY 32
 .macro round_constants constants:vararg
         .irp    c, \constants

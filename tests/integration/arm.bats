@@ -26,11 +26,11 @@ unit_tests_pass() {
         contains "$output" "$2-registers"
 }
 
-# vectors_pass ARCH BACK-END: that is the best back end that the CPU can run.
+# vectors_pass ARCH BACK-END: all pass, and that back end is among those that ran.
 vectors_pass() {
         use_build "$1"
         run -0 xoofs selftest "$TOP"/tests/data/vectors/*.txt
-        contains "$output" "$2"
+        grep -E "^$2: [1-9][0-9]* passed, 0 failed" <<<"$output"
 }
 
 # traces_are_equal ARCH [CALL...]: tracing is slow, so these are short sectors that between them
@@ -101,6 +101,7 @@ samples_open() {
 @test "without NEON the same armhf build passes the vectors, and refuses that back end" {
         export QEMU_CPU=$NO_NEON
         vectors_pass armhf armv6
+        contains "$output" "neon: skipped"
         XOOFS_BACKEND=neon fails_with "this CPU can run only: portable, armv6" xoofs selftest
 }
 
