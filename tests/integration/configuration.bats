@@ -1,0 +1,178 @@
+#!/usr/bin/env bats
+# Damaged, altered, foreign and lost configurations.
+
+load helpers
+load keys
+
+try_mount() {
+        xoofs mount --password-file "$PASSWORD" "$@" "$VOL" "$MNT" 3>&-
+}
+
+recover() {
+        echo 'battery staple' >"$PASSWORD"
+        xoofs recover "${CHEAP_KDF[@]}" --recovery-key-file recovery --new-password-file "$PASSWORD" \
+                "$VOL"
+}
+
+shows_sample() {
+        mount_volume -o ro && same_tree plain "$MNT" && unmount_volume
+}
+
+@test "the backup stands in for a damaged copy, which only a writer mends" {
+        make_volume
+        for name in xoofs.conf xoofs.conf.bak; do
+                flip_byte "$VOL/$name" 300
+                before=$(volume_state)
+                xoofs info "$VOL"
+                opens --password-file "$PASSWORD"
+                mount_volume -o ro
+                unmount_volume
+                run -3 xoofs mount --password-file - "$VOL" "$MNT" <<<wrong
+                equal "$(volume_state)" "$before"
+
+                mount_volume
+                unmount_volume
+                cmp "$VOL/xoofs.conf" "$VOL/xoofs.conf.bak"
+        done
+}
+
+@test "a volume with one good copy mounts on a full disk" {
+        use_tmpfs 256k
+        make_volume
+        rm "$VOL/xoofs.conf"
+        run ! cp /dev/zero "$DISK/filler"
+        mount_volume
+        contains "$(daemon_log)" 'only one good copy'
+        unmount_volume
+}
+
+@test "a changed digit in both copies is damage, not a wrong password" {
+        make_volume
+        sed -i -E 's/("salt": ")[^0]/\10/; t; s/("salt": ")0/\11/' "$VOL"/xoofs.conf*
+        run -4 try_mount
+        contains "$output" 'fails its checksum'
+        contains "$output" 'xoofs recover'
+}
+
+@test "the backup is not tried after a wrong secret" {
+        make_volume
+        cp "$VOL/xoofs.conf" old
+        xoofs passwd --password-file "$PASSWORD" --new-password-file - "$VOL" <<<new
+        cp old "$VOL/xoofs.conf.bak"
+        run -3 opens --password-file "$PASSWORD"
+}
+
+@test "a setting that was changed without the key fails the mac" {
+        make_volume --integrity
+        save_recovery_key
+        for edit in '.integrity = false' '.cipher = "adiantum"' '.slots[0].label = "other"'; do
+                cp "$VOL/xoofs.conf.bak" "$VOL/xoofs.conf"
+                edit_config "$edit"
+                run -4 try_mount
+                contains "$output" 'fails its mac'
+        done
+        run -4 opens --recovery-key-file recovery
+}
+
+@test "what this version does not know is refused by name, and the backup is not tried" {
+        make_volume
+        while IFS='|' read -r edit message; do
+                cp "$VOL/xoofs.conf.bak" "$VOL/xoofs.conf"
+                edit_config "$edit"
+                run -1 try_mount
+                contains "$output" "$message"
+        done <<'END'
+.format = 2|unknown format 2
+.compression = "zstd"|unknown member 'compression'
+.cipher = "hpolyc"|unknown cipher 'hpolyc'
+.slots[0].memory_kib = 4194305|'memory_kib' is 4194305
+.slots[0].passes = 1001|'passes' is 1001
+.slots[0].lanes = 65|'lanes' is 65
+.padding = "x" * 70000|larger than 64 KiB
+END
+}
+
+@test "a configuration that an editor has reformatted still opens" {
+        make_volume
+        { printf '\xef\xbb\xbf'; jq -S --tab . "$VOL/xoofs.conf.bak" | sed 's/$/\r/'; } \
+                >"$VOL/xoofs.conf"
+        rm "$VOL/xoofs.conf.bak"
+        opens --password-file "$PASSWORD"
+}
+
+@test "a symlink in the place of a copy is replaced, never followed" {
+        make_volume
+        echo precious >outside
+        ln -sf "$SCRATCH/outside" "$VOL/xoofs.conf.bak"
+        ln -s "$SCRATCH/outside" "$VOL/xoofs.conf.new"
+        add_password second
+        equal "$(<outside)" precious
+        cmp "$VOL/xoofs.conf" "$VOL/xoofs.conf.bak"
+}
+
+@test "a folder that is no volume is called that" {
+        run -1 try_mount
+        contains "$output" 'not a volume'
+        contains "$output" 'xoofs init'
+}
+
+@test "a plain cp -r of the folder opens" {
+        use_sample adiantum-20-4096-integrity-name143
+        cp -r "$VOL" copy
+        VOL=$SCRATCH/copy shows_sample
+}
+
+@test "another volume's configuration is refused, with or without the root's id file" {
+        use_sample adiantum-512
+        VOL=$SCRATCH/vol make_volume --cipher adiantum --sector-size 512
+        cp vol/xoofs.conf "$VOL"
+        for _ in with without; do
+                before=$(volume_state)
+                run -4 try_mount
+                contains "$output" 'belongs to another volume'
+                run -4 add_password second
+                equal "$(volume_state)" "$before"
+                rm -f "$VOL/xoofs.dir"
+        done
+}
+
+@test "the configuration from before a migration is refused, and recover replaces it" {
+        use_sample adiantum-512
+        save_recovery_key
+        cp "$VOL/xoofs.conf" old
+        xoofs migrate --password-file "$PASSWORD" --integrity "$VOL"
+        cp old "$VOL/xoofs.conf"
+        run -4 try_mount
+        recover
+        cmp old "$VOL/xoofs.conf.old"
+        shows_sample
+}
+
+@test "the recovery key alone rebuilds a lost configuration, even without the root's id file" {
+        use_sample adiantum-20-4096-integrity-name143
+        save_recovery_key
+        rm -f "$VOL"/xoofs.{conf,conf.bak,dir}
+        run -1 try_mount
+        contains "$output" 'xoofs recover'
+        converse 'Recovery key: ' "$(<recovery)" 'New password: ' 'corréct horse' \
+                Repeat 'corréct horse' -- "$XOOFS" recover "${CHEAP_KDF[@]}" "$VOL"
+        shows_sample
+}
+
+@test "recover with another volume's key writes nothing" {
+        make_volume
+        save_recovery_key
+        use_sample xoofff-wbc-4096
+        rm "$VOL"/xoofs.conf*
+        before=$(volume_state)
+        run -3 recover
+        equal "$(volume_state)" "$before"
+}
+
+@test "recover keeps the slots of a configuration that is intact" {
+        make_volume
+        add_password second
+        save_recovery_key
+        recover
+        equal "$(labels)" default,second,recovered
+}
