@@ -8,6 +8,7 @@
 #include "cli/message.h"
 #include "cli/secrets.h"
 #include "crypto/backend.h"
+#include "offline/migrate/state.h"
 #include "volume/memory_limit.h"
 #include "volume/recovery_key.h"
 
@@ -97,6 +98,7 @@ int access_open(struct access *access, const char *path, enum volume_use use)
 
 void access_close(struct access *access)
 {
+        migration_overlay_close(&access->store);
         secret_clear(&access->secret);
         secret_clear(&access->new_secret);
         volume_close(&access->volume);
@@ -220,6 +222,10 @@ int access_unlock(struct access *access, const struct secret_source *source)
                 .target = volume->target,
                 .read_only = true,
         };
+        int err = migration_overlay_open(&access->store, volume);
+        if (err)
+                return fail(EXIT_FAILED, "%s: cannot read the state of its migration: %s",
+                            access->path, strerror(-err));
         return check_root(access);
 }
 
@@ -238,6 +244,8 @@ int access_begin_writing(struct access *access)
                     access->volume.fault.text);
         else if (err)
                 return access_report(access, err);
+        if (!access->volume.config.migrating)
+                migration_tidy(access->volume.root);
         access->store.read_only = false;
         return 0;
 }

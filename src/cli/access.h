@@ -37,7 +37,8 @@ int access_open_folder(struct access *access, const char *path, enum volume_use 
 /* Also checks the ciphers' known answers, and that the root belongs to the configuration. */
 int access_unlock(struct access *access, const struct secret_source *source);
 
-/* Refuses a read-only folder, and makes the configuration's two copies equal. */
+/* Refuses a read-only folder, makes the configuration's two copies equal, and clears away what an
+ * ended migration has left. */
 int access_begin_writing(struct access *access);
 
 void access_close(struct access *access);

@@ -1,21 +1,34 @@
 /* xoofs info */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "cli/access.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/progress.h"
 #include "cli/slot_table.h"
+#include "offline/migrate/state.h"
 #include "volume/config_json.h"
 
 static void print_migration(const struct access *access)
 {
         const struct migration *migration = &access->volume.config.migration;
+        bool running = lock_is_held_alone(access->volume.root);
+        struct migration_progress progress;
         char text[SETTINGS_TEXT_SIZE];
+        char total[AMOUNT_TEXT_SIZE];
+        char done[AMOUNT_TEXT_SIZE];
 
-        printf("migration:    %s, to %s%s\n",
-               lock_is_held_alone(access->volume.root) ? "running" : "unfinished",
+        printf("migration:    %s, to %s%s\n", running ? "running" : "unfinished",
                settings_describe(text, &migration->target),
                migration->new_key ? ", new master key" : "");
+        if (migration_read_progress(access->volume.root, &progress))
+                printf("migrated:     %s of %s, %" PRIu64 " of %" PRIu64 " entries\n",
+                       format_bytes(done, progress.bytes_done),
+                       format_bytes(total, progress.bytes_total), progress.entries_done,
+                       progress.entries_total);
+        if (!running)
+                printf("to finish:    xoofs migrate %s\n", quoted(access->path));
 }
 
 static void print_text(const struct access *access)
@@ -38,6 +51,21 @@ static void print_text(const struct access *access)
         print_slots(&config->slots, "  ", "");
 }
 
+static bool add_progress(json_t *object, int root)
+{
+        struct migration_progress progress;
+
+        if (!migration_read_progress(root, &progress))
+                return true;
+        json_t *figures = json_pack("{sI sI sI sI}", "bytes_done", (json_int_t)progress.bytes_done,
+                                    "bytes_total", (json_int_t)progress.bytes_total, "entries_done",
+                                    (json_int_t)progress.entries_done, "entries_total",
+                                    (json_int_t)progress.entries_total);
+        bool ok = json_object_update(object, figures) == 0;
+        json_decref(figures);
+        return ok;
+}
+
 static bool add_migration(json_t *info, const struct access *access)
 {
         const struct migration *migration = &access->volume.config.migration;
@@ -45,7 +73,8 @@ static bool add_migration(json_t *info, const struct access *access)
                                    "new_key", migration->new_key);
 
         return json_object_set_new(info, "migration", object) == 0 &&
-               json_add_settings(object, &migration->target);
+               json_add_settings(object, &migration->target) &&
+               add_progress(object, access->volume.root);
 }
 
 static bool add_previous(json_t *info, const struct config *config)

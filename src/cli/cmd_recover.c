@@ -1,4 +1,5 @@
 /* xoofs recover */
+#include <errno.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -6,14 +7,11 @@
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/secrets.h"
+#include "offline/migrate/state.h"
+#include "store/side.h"
 
 #define NAME_MAX_CHOICES (NAME_MAX_HIGHEST - NAME_MAX_LOWEST + 1)
 #define SETTINGS_CHOICES (NAME_MAX_CHOICES * 2 * 2 * WIDE_VOLUME_CIPHERS)
-
-struct findings {
-        unsigned count; /* of settings that decipher something in the root */
-        struct settings first;
-};
 
 static struct settings nth_settings(unsigned n)
 {
@@ -25,37 +23,99 @@ static struct settings nth_settings(unsigned n)
         };
 }
 
-static int try_all_settings(struct findings *found, const struct access *access,
-                            const uint8_t master[MASTER_KEY_SIZE])
+static bool opens_id_file(int root, const struct keyset *keys)
+{
+        const struct store store = { .root = root, .keys = keys, .read_only = true };
+        struct dir_id id;
+
+        return side_read_id(&store, root, keys, &id) == 0;
+}
+
+/* Several settings fit if a migration has left entries behind. The id file's are the volume's. */
+static void add_fitting(struct config *outline, const struct settings *settings, bool has_id_file)
+{
+        struct settings other = *settings;
+
+        if (!outline->settings.sector_size) {
+                outline->settings = *settings;
+                return;
+        }
+        if (has_id_file) {
+                other = outline->settings;
+                outline->settings = *settings;
+        }
+        /* One place stays free for a migration's source. */
+        if (outline->previous_count < MAX_PREVIOUS_KEYS - 1)
+                outline->previous[outline->previous_count++].settings = other;
+}
+
+static int try_settings(struct config *outline, int root, const uint8_t master[MASTER_KEY_SIZE],
+                        const struct settings *settings)
+{
+        uint8_t id[MIGRATION_ID_SIZE];
+
+        if (migration_identify(root, master, settings, id)) {
+                outline->migrating = true;
+                outline->migration.target = *settings;
+                memcpy(outline->migration.id, id, sizeof(id));
+                return 0;
+        }
+
+        struct keyset *keys = keyset_new(master, settings);
+        if (!keys)
+                return -ENOMEM;
+        int state = store_probe_root(root, keys);
+        if (state == ROOT_OURS)
+                add_fitting(outline, settings, opens_id_file(root, keys));
+        keyset_free(keys);
+        return state < 0 ? state : 0;
+}
+
+/* Fills in a cleared outline. Its sector size stays 0 if nothing but the journal fits. */
+static int find_settings(struct config *outline, const struct access *access,
+                         const uint8_t master[MASTER_KEY_SIZE])
 {
         for (unsigned n = 0; n < SETTINGS_CHOICES; n++) {
                 struct settings settings = nth_settings(n);
-                struct keyset *keys = keyset_new(master, &settings);
-                if (!keys)
-                        return fail(EXIT_FAILED, "out of memory");
 
-                int state = store_probe_root(access->volume.root, keys);
-                keyset_free(keys);
-                if (state < 0)
+                int err = try_settings(outline, access->volume.root, master, &settings);
+                if (err)
                         return fail(EXIT_FAILED, "%s: cannot read the folder: %s", access->path,
-                                    strerror(-state));
-                if (state == ROOT_OURS && found->count++ == 0)
-                        found->first = settings;
+                                    strerror(-err));
         }
-        return 0;
-}
 
-static int judge(const struct findings *found, const struct access *access)
-{
-        if (found->count == 0)
+        bool fits = outline->settings.sector_size != 0;
+        if (!fits && !outline->migrating)
                 return fail(EXIT_WRONG_SECRET, "%s: that is not this volume's recovery key",
                             access->path);
-        if (found->count == 1)
+        if (fits && outline->migrating == migration_has_journal(access->volume.root))
                 return 0;
-        say("%s: a migration was under way, and the key alone cannot tell how to finish it",
-            access->path);
+
+        say("%s: a migration was under way, and this key opens only one side of it", access->path);
         hint("restore " CONFIG_NAME " from a backup made since the migration began");
+        hint("failing that, copy the volume once for each recovery key, delete xoofs.journal from "
+             "the copies, and recover each: together they show all but the one large file that "
+             "xoofs.part belongs to");
         return EXIT_FAILED;
+}
+
+static void announce(const struct access *access, int set_aside)
+{
+        const struct config *config = &access->volume.config;
+        char text[SETTINGS_TEXT_SIZE];
+
+        say("%s: rebuilt the configuration: %s", access->path,
+            settings_describe(text, &config->settings));
+        if (set_aside)
+                say("%s: what was there is kept as " CONFIG_NAME "*.old*, where old passwords may "
+                    "still open it; delete that once all is well",
+                    access->path);
+        if (config->migrating)
+                hint("a migration was under way; finish it with 'xoofs migrate %s'",
+                     quoted(access->path));
+        else if (config->previous_count)
+                hint("some entries have earlier settings; 'xoofs check --repair %s' brings them in",
+                     quoted(access->path));
 }
 
 static int rebuild(struct access *access, const struct arguments *arguments,
@@ -66,28 +126,18 @@ static int rebuild(struct access *access, const struct arguments *arguments,
                 .secret = &access->new_secret,
                 .cost = { arguments->kdf_memory_mib * 1024, arguments->kdf_passes, 0 },
         };
-        struct findings found = { 0 };
-        char text[SETTINGS_TEXT_SIZE];
+        struct config outline = { 0 };
         int set_aside;
 
-        int status = try_all_settings(&found, access, master);
-        if (!status)
-                status = judge(&found, access);
+        int status = find_settings(&outline, access, master);
         if (!status)
                 status = read_new_secret(&access->new_secret, &arguments->new_secret);
         if (!status)
-                status = access_report(access, volume_create(&access->volume, &found.first, master,
-                                                             &request, &set_aside));
-        if (status)
-                return status;
-
-        say("%s: rebuilt the configuration: %s", access->path,
-            settings_describe(text, &found.first));
-        if (set_aside)
-                say("%s: what was there is kept as " CONFIG_NAME "*.old*, where old passwords may "
-                    "still open it; delete that once all is well",
-                    access->path);
-        return 0;
+                status = access_report(access, volume_recreate(&access->volume, &outline, master,
+                                                               &request, &set_aside));
+        if (!status)
+                announce(access, set_aside);
+        return status;
 }
 
 /* A configuration that works has slots, and perhaps older keys, which a new one would lose. */

@@ -48,12 +48,15 @@ int volume_mend_copies(struct volume *volume)
         return volume->copies == COPIES_EQUAL ? 0 : change(volume, NULL, NULL);
 }
 
-int volume_create(struct volume *volume, const struct settings *settings,
-                  const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
-                  int *set_aside)
+int volume_recreate(struct volume *volume, const struct config *outline,
+                    const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
+                    int *set_aside)
 {
-        struct config first = { .settings = *settings, .slots.count = 1 };
+        struct config first = *outline;
 
+        for (size_t i = 0; i < first.previous_count; i++)
+                seal_under(&first.previous[i].key, master, master, &first.settings);
+        first.slots.count = 1;
         int err = slot_create(&first.slots.items[0], request, master, &volume->fault);
         if (!err)
                 err = lock_config(volume->root, &volume->fault);
@@ -65,6 +68,15 @@ int volume_create(struct volume *volume, const struct settings *settings,
                 err = commit(volume, &first, master);
         unlock_config(volume->root);
         return err ? err : volume_unlock_with_master(volume, master);
+}
+
+int volume_create(struct volume *volume, const struct settings *settings,
+                  const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
+                  int *set_aside)
+{
+        const struct config outline = { .settings = *settings };
+
+        return volume_recreate(volume, &outline, master, request, set_aside);
 }
 
 static int check_not_migrating(const struct config *config, struct fault *fault)

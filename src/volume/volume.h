@@ -49,6 +49,12 @@ int volume_create(struct volume *volume, const struct settings *settings,
                   const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
                   int *set_aside);
 
+/* The same for a volume whose one master key serves several settings. The outline gives the
+ * settings, any migration, and the settings of any previous keys. */
+int volume_recreate(struct volume *volume, const struct config *outline,
+                    const uint8_t master[MASTER_KEY_SIZE], const struct slot_request *request,
+                    int *set_aside);
+
 /* The rest need an unlocked volume. */
 
 /* Makes the configuration's two copies equal. Writes nothing if they are. */

@@ -83,7 +83,8 @@ static char *edited_example(const char *old, const char *new)
         char *edited;
 
         assert_non_null(at);
-        assert_true(asprintf(&edited, "%.*s%s%s", (int)(at - text), text, new, at + strlen(old)) > 0);
+        assert_true(asprintf(&edited, "%.*s%s%s", (int)(at - text), text, new, at + strlen(old)) >
+                    0);
         json_t *root = json_loads(edited, 0, NULL);
         json_object_del(root, "checksum");
         assert_true(json_hash(checksum, root, NULL));

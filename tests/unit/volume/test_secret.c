@@ -50,10 +50,10 @@ static void a_password_is_composed_but_not_folded(void **state)
 {
         (void)state;
         assert_password("e\u0301", "\u00e9");
-        assert_password("\u212b", "\u00c5");                 /* the angstrom sign */
-        assert_password("\u1112\u1161\u11ab", "\ud55c");     /* Hangul */
-        assert_password("q\u0307\u0323", "q\u0323\u0307");   /* marks are put in order */
-        assert_password("\u0958", "\u0915\u093c");           /* NFC can be longer */
+        assert_password("\u212b", "\u00c5");                         /* the angstrom sign */
+        assert_password("\u1112\u1161\u11ab", "\ud55c");             /* Hangul */
+        assert_password("q\u0307\u0323", "q\u0323\u0307");           /* marks are put in order */
+        assert_password("\u0958", "\u0915\u093c");                   /* NFC can be longer */
         assert_password("\ufb01\u00b2\u00a0", "\ufb01\u00b2\u00a0"); /* NFKC would change these */
 }
 

@@ -1,0 +1,340 @@
+xoofs(1)
+
+# NAME
+
+xoofs - keep files encrypted in an ordinary folder, and mount them
+
+# SYNOPSIS
+
+*xoofs init* [_option_...] _volume_++
+*xoofs mount* [*-f*] [*-o* _option_,...] _volume_ _mountpoint_++
+*xoofs unmount* _mountpoint_++
+*xoofs* _command_ [_option_...] _argument_...++
+*xoofs* [_command_] *--help*++
+*xoofs --version*
+
+# DESCRIPTION
+
+A _volume_ is a folder that holds one encrypted entry for each of your files,
+directories and links. *xoofs mount* shows the plaintext on a mount point through
+FUSE. Every other command works on the folder directly and needs no FUSE.
+
+Each sector of a file is enciphered as one wide block, under Xoofff-WBC or
+Adiantum. Both are fast without AES instructions.
+
+Contents, names, link targets and extended attributes are secret. The shape of
+the tree, sizes, times, owners and modes are not. xoofs has not been audited.
+
+Data goes to standard output and messages to standard error. Long work shows its
+progress only on a terminal.
+
+# COMMANDS
+
+## Volumes
+
+*xoofs init* [_option_...] _volume_
+	Makes a volume in a folder that is new or empty. Litter such as
+	_lost+found_, _.DS_Store_ and _.stfolder_ may be there. The secret can be
+	given with or without *new-* in the option's name. Says which cipher is
+	fastest on this machine and, on a terminal, shows the recovery key.
+
+	*--cipher* _name_
+		*xoofff-wbc* (the default), *adiantum* or *adiantum-20*.
+
+	*--sector-size* _n_
+		4096 (the default) or 512. Choose 512 for SD cards and other disks
+		that promise to write only 512 bytes atomically.
+
+	*--integrity*
+		A changed or damaged sector then reads as an I/O error instead of
+		random bytes. It takes 32 bytes of each sector.
+
+	*--name-max* _n_
+		The longest name in the volume's folder, 48 to 255. The default is
+		what its filesystem accepts. Plaintext names can always have 255
+		bytes.
+
+*xoofs mount* [*-f*] [*-o* _option_,...] _volume_ _mountpoint_
+	Mounts the volume on an empty directory outside it, and returns when the
+	mount is usable. A volume on a read-only filesystem is mounted read-only.
+	The daemon logs to syslog. SIGTERM, SIGINT and SIGHUP make it flush and
+	unmount.
+
+	*-f*, *--foreground*
+		Stay in the foreground and log to standard error.
+
+	*-o*, *--options* _option_,...
+		See *MOUNT OPTIONS*.
+
+*xoofs unmount* _mountpoint_
+	Unmounts, and returns when the daemon has written everything to the disk
+	and gone. If the mount is busy, names the processes that use it. Clears the
+	stale mount of a daemon that has died. *umount*(8) and *fusermount3 -u* work
+	too, but do not wait for the daemon.
+
+*xoofs info* [*--json*] _volume_
+	Shows the settings, the key slots and how far a migration has come. It needs
+	no secret, so what it shows is not authenticated.
+
+	The JSON object has *format*, *cipher*, *sector_size*, *integrity*,
+	*name_max* and *slots*, as in *xoofs*(5) but without salts and keys. During a
+	migration, *migration* has the target's settings, *new_key*, *running* and,
+	once known, *bytes_done*, *bytes_total*, *entries_done* and *entries_total*.
+	*previous* lists the settings of keys kept for entries left behind.
+
+*xoofs migrate* [_option_...] _volume_
+	Re-encrypts an unmounted volume in place. It takes the four settings of
+	*init*; those not given stay as they are. It can be interrupted at any
+	point, even by a power cut, and *xoofs migrate* _volume_ then finishes it.
+	Until then the volume mounts only with *-o ro*, and its keys cannot be
+	changed. A damaged entry is named and left behind for *check --repair*.
+
+	*--no-integrity*
+		The opposite of *--integrity*.
+
+	*--new-key*
+		Also replaces the master key, and with it the recovery key. Only the
+		slot that opened the volume survives, under a new secret if one is
+		given. After a recovery key a new secret is needed.
+
+	*--yes*
+		Drop the other slots without asking.
+
+	*--dry-run*
+		Show the size of the work and the space that it needs, and change
+		nothing.
+
+*xoofs check* [*--repair*] _volume_
+	Reads the whole volume and names each problem by its plaintext path.
+	Without integrity it cannot detect changed bytes inside a file.
+
+	*--repair*
+		Restore id files and the configuration's copies, and give visible
+		names to conflict copies, misplaced entries and files whose names
+		are lost. It never deletes content.
+
+## Keys
+
+A volume has one master key. Each of up to 32 _slots_ holds it under a password or
+key file, and has a label. The first is *default*.
+
+*xoofs passwd* _volume_
+	Gives a new secret to the slot that the old secret opens. The slot keeps
+	its cost unless a *--kdf-* option is given. After a recovery key, adds a
+	slot *recovered* instead.
+
+*xoofs key list* _volume_
+	Prints the slots. It needs no secret; given one, it points out the slot that
+	this opens.
+
+*xoofs key add* [*--label* _label_] _volume_
+	Adds a slot. A label is 1 to 64 ASCII letters, digits, spaces and *.\_@-*.
+	The default is *password* or *key-file*, numbered if that is taken.
+
+*xoofs key remove --label* _label_ _volume_
+	Removes a slot, but never the last. Any secret of the volume allows it.
+
+*xoofs key recovery* _volume_
+	Prints the recovery key, which is the master key as text. It cannot be
+	revoked, except by *migrate --new-key*.
+
+*xoofs recover* _volume_
+	Rebuilds a lost, damaged or foreign configuration from the recovery key
+	alone, with one new slot. What was there is renamed _xoofs.conf.old_. If the
+	configuration is intact, only adds the slot. It cannot rebuild one that was
+	lost in the middle of *migrate --new-key*.
+
+A change that is killed leaves either the old secret or the new in force. A
+finished one does not reach old copies of _xoofs.conf_, which still open the data
+with the old secret. Only *migrate --new-key* ends that.
+
+## Files without a mount
+
+A _path_ starts at the volume's root, which is also the default.
+
+*xoofs ls* [*-l*] _volume_ [_path_]
+	Lists a directory; with *-l* or *--long*, with modes, owners, sizes and times.
+
+*xoofs cat* _volume_ _path_
+	Prints a file, up to any damage.
+
+*xoofs export* [*--overwrite*] _volume_ _folder_ [_path_]
+	Copies the contents of _path_ into _folder_, keeping times, modes, links,
+	holes and attributes. It names a damaged file, goes on, and exits with 4.
+
+*xoofs import* [*--overwrite*] _volume_ _folder_ [_path_]
+	Copies the contents of _folder_ into _path_ in the same way.
+
+Neither replaces a file that exists unless *--overwrite* is given.
+
+## Ciphers
+
+*xoofs bench* [*--json*] [*--cipher* _name_] [*--all*]
+	Measures the volume ciphers beside OpenSSL's, and says which is fastest.
+	*--cipher* measures one, and *--all* every algorithm of *xoocrypto*(3). The
+	JSON is a list of objects with *cipher*, *backend*, *sector_size*, *batch*
+	(sectors per call), *direction* and *mb_per_s* (10^6 bytes a second).
+
+*xoofs selftest* [_vector-file_...]
+	Checks built-in known answers, or those in the files, on every back end
+	that this CPU can run.
+
+# SECRETS
+
+A secret is asked for on the terminal unless one of these options gives it. It is
+never taken from an argument or the environment. Without a terminal the command
+fails at once. A _file_ of *-* is standard input, which can carry the old password
+on one line and the new one on the next.
+
+*--password-file* _file_
+	The password is the first line, without a byte-order mark and without LF or
+	CRLF. Spaces count, Unicode normal form does not, and it may not be empty.
+
+*--password-command* _command_
+	The same for what a shell command prints. It must exit with 0.
+
+*--key-file* _file_
+	The secret is every byte of the file, up to 8 MiB.
+
+*--recovery-key-file* _file_
+	The file holds the recovery key. Case, spaces, hyphens, O for 0 and I or L
+	for 1 do not matter. The recovery key can also be typed at the password
+	prompt.
+
+Commands that make a slot (*init*, *passwd*, *key add*, *recover* and *migrate
+--new-key*) also take:
+
+*--new-password-file* _file_, *--new-key-file* _file_
+	The new secret.
+
+*--kdf-memory* _mib_
+	Memory for Argon2id, 1 to 4096 MiB. The default is 256 MiB or a quarter of
+	RAM, whichever is less. Every machine that opens the slot needs that much.
+
+*--kdf-passes* _n_
+	Passes of Argon2id, 1 to 1000. The default is as many as take about a
+	second, and at least 3.
+
+# MOUNT OPTIONS
+
+*ro*
+	Read-only. Nothing in the volume's folder is written.
+
+*allow_other*
+	Let other users in, as far as modes and ACLs allow. An ordinary user needs
+	*user_allow_other* in _/etc/fuse.conf_ for this.
+
+*suid*, *dev*
+	Honour set-id bits and device files. Only root can ask for these, and
+	whoever can write to the volume's folder could use them to become root.
+
+*trusted*
+	In fstab and with *mount -t*, *suid* and *dev* have no effect without this.
+	With it both are on, unless *nosuid* or *nodev* is given.
+
+*noexec*
+	Run no programs from the mount.
+
+*shared*
+	For a folder that a sync tool or another machine changes while it is
+	mounted. Nothing is cached, so small reads and writes are much slower.
+	Several *shared* mounts may write at once. Two writers of one file can still
+	overwrite each other's data, and file locks hold only within one mount. Use
+	*ro,shared* to follow a volume that another mount is writing.
+
+*idle*=_time_
+	Unmount after this long without use, but never while a file is open or a
+	working directory is inside. Examples are *90s*, *10m*, *1h30m* and *1d*; a bare
+	number is seconds.
+
+*log_paths*
+	Name damaged files in the log by their plaintext paths. The log is not
+	encrypted.
+
+*password_file*=_file_, *key_file*=_file_
+	As *--password-file* and *--key-file*. A comma in the path needs a backslash.
+
+Of the generic options, *rw*, *nosuid*, *nodev*, *exec*, *sync*, *async*, *dirsync*,
+*noatime* and SELinux's *context* options take effect. *relatime* and its like, and
+those meant for *mount*(8) or systemd, are ignored.
+
+# MOUNTING AT BOOT OR LOGIN
+
+*mount*(8) knows the type *fuse.xoofs*:
+
+```
+mount -t fuse.xoofs -o key_file=/etc/xoofs/data.key /srv/data.enc /srv/data
+```
+
+In _/etc/fstab_:
+
+```
+/srv/data.enc /srv/data fuse.xoofs key_file=/etc/xoofs/data.key,allow_other,nofail 0 0
+```
+
+For a mount at login, describe it in _~/.config/xoofs/photos.env_ and run
+*systemctl --user enable --now xoofs@photos*. Relative paths start from the home
+directory:
+
+```
+VOLUME=Sync/photos
+MOUNTPOINT=Photos
+OPTIONS=--password-command 'secret-tool lookup xoofs photos'
+```
+
+# LOCKS
+
+A volume has one writer at a time among mounts, *import* and *check --repair*,
+unless all are *shared* mounts. Reading commands, read-only mounts and key changes
+work beside a writer. *migrate* excludes everything but *info* and *key list*. The
+locks hold only among processes on one machine.
+
+# ENVIRONMENT
+
+*XOOFS_BACKEND*
+	Caps the ciphers' back end: *portable*, *ssse3*, *avx2*, *avx512*, *armv6* or
+	*neon*. One that the CPU lacks is an error.
+
+*XOOFS_NO_AES*
+	If 1, the CPU's AES instructions are not used.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*1*
+	Failed.
+
+*2*
+	The command line is wrong.
+
+*3*
+	The secret is wrong, empty or mistyped.
+
+*4*
+	Damage was found. That includes a configuration that was altered or belongs
+	to another volume.
+
+*5*
+	The volume or the mount is busy.
+
+# EXAMPLES
+
+```
+xoofs init ~/Sync/photos
+mkdir ~/Photos
+xoofs mount ~/Sync/photos ~/Photos
+cp -a /media/camera/DCIM ~/Photos/
+xoofs unmount ~/Photos
+```
+
+Add a slot that a board with little memory can open:
+
+```
+xoofs key add --label board --kdf-memory 32 ~/Sync/photos
+```
+
+# SEE ALSO
+
+*xoofs*(5), *xoocrypto*(3), *fusermount3*(1), *mount*(8), *fstab*(5)
