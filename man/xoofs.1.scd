@@ -201,8 +201,8 @@ on one line and the new one on the next.
 	for 1 do not matter. The recovery key can also be typed at the password
 	prompt.
 
-Commands that make a slot (*init*, *passwd*, *key add*, *recover* and *migrate
---new-key*) also take:
+Commands that make a slot (*init*, *passwd*, *key add*, *recover* and
+*migrate --new-key*) also take:
 
 *--new-password-file* _file_, *--new-key-file* _file_
 	The new secret.
