@@ -28,6 +28,7 @@ cmocka = dependency('cmocka', required: get_option('tests'))
 # Each layer declares NAME_dep, which brings in the layers below it.
 subdir('asm')
 subdir('crypto')
+subdir('src/xoocrypto')
 subdir('src/volume')
 subdir('src/store')
 subdir('src/offline')

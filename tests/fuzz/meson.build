@@ -1,4 +1,4 @@
-foreach name, layer : {'config': volume_dep, 'name': store_dep}
+foreach name, layer : {'config': volume_dep, 'name': store_dep, 'vector': cli_dep}
   executable('fuzz-' + name, 'fuzz_' + name + '.c', dependencies: layer,
              link_args: '-fsanitize=fuzzer')
 endforeach

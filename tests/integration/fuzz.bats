@@ -29,3 +29,10 @@ setup() {
         done < <(find samples -printf '%f\n' | sort && echo ..)
         fuzz name 600
 }
+
+@test "the vector parser survives fuzzing" {
+        # The first record of each algorithm.
+        awk -v RS= 'match($0, /algorithm = [^\n]*/) && !seen[substr($0, RSTART, RLENGTH)]++ {
+                print >("corpus/" NR) }' "$TOP"/tests/data/vectors/*.txt
+        fuzz vector 2048
+}
