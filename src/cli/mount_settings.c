@@ -165,7 +165,7 @@ static int apply(struct mount_settings *settings, const char *option)
 /* A comma after a backslash, or within double quotes, is part of the option. */
 static int apply_list(struct mount_settings *settings, const char *list)
 {
-        char option[PATH_MAX];
+        char option[PATH_MAX] = "";
         bool in_quotes = false;
         size_t length = 0;
 
