@@ -105,13 +105,16 @@ progress only on a terminal.
 		nothing.
 
 *xoofs check* [*--repair*] _volume_
-	Reads the whole volume and names each problem by its plaintext path.
-	Without integrity it cannot detect changed bytes inside a file.
+	Reads the whole volume and prints a line for each finding, with its plaintext
+	path and offset. The line starts with *note*, *fixable*, *damaged*, *failed* or
+	*repaired*. Exits with 4 if a problem remains, and with 1 if something could
+	not be read. Without integrity it cannot detect changed bytes inside a file.
 
 	*--repair*
-		Restore id files and the configuration's copies, and give visible
-		names to conflict copies, misplaced entries and files whose names
-		are lost. It never deletes content.
+		Restore id files and the configuration's copies. Give visible names to
+		conflict copies, misplaced entries and entries whose names are lost,
+		and salvage what a migration left behind. It never deletes content,
+		and can be interrupted.
 
 ## Keys
 
@@ -150,22 +153,30 @@ with the old secret. Only *migrate --new-key* ends that.
 
 ## Files without a mount
 
-A _path_ starts at the volume's root, which is also the default.
+A _path_ starts at the volume's root, which is also the default. All but *import*
+write nothing to the volume, and work beside a mount or on a half-migrated volume.
 
 *xoofs ls* [*-l*] _volume_ [_path_]
-	Lists a directory; with *-l* or *--long*, with modes, owners, sizes and times.
+	Lists a directory, dot files included. *-l* or *--long* adds modes, owners, sizes,
+	times and link targets.
 
 *xoofs cat* _volume_ _path_
-	Prints a file, up to any damage.
+	Prints a file, up to any damage. It follows symlinks that stay inside the
+	volume.
 
 *xoofs export* [*--overwrite*] _volume_ _folder_ [_path_]
-	Copies the contents of _path_ into _folder_, keeping times, modes, links,
-	holes and attributes. It names a damaged file, goes on, and exits with 4.
+	Copies the contents of the directory _path_, or the one file, into _folder_. It
+	names a damaged entry, leaves it out, goes on, and exits with 4.
 
 *xoofs import* [*--overwrite*] _volume_ _folder_ [_path_]
-	Copies the contents of _folder_ into _path_ in the same way.
+	Copies the contents of _folder_, or the one file, into the directory _path_.
 
-Neither replaces a file that exists unless *--overwrite* is given.
+Both make their target if it is missing, and merge directories. They keep times,
+modes, links, special files, holes, attributes and ACLs, and owners where
+permitted. Any other entry that exists is named and left alone; with *--overwrite*
+it is replaced in one step, once its copy is on the disk. They follow no symlink in
+the target. A copy in progress is called _.partial-XXXXXXX_, and can be deleted if a
+crash leaves it behind.
 
 ## Ciphers
 

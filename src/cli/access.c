@@ -6,6 +6,7 @@
 #include <sys/statvfs.h>
 
 #include "cli/message.h"
+#include "cli/mount_point.h"
 #include "cli/secrets.h"
 #include "crypto/backend.h"
 #include "offline/migrate/state.h"
@@ -21,10 +22,24 @@ static void hint_recover(const struct access *access)
 
 static void hint_missing_config(const struct access *access)
 {
-        if (store_probe_root(access->volume.root, NULL) == ROOT_FOREIGN)
+        struct mount_entry mount;
+
+        if (mount_find_on_path(&mount, access->path))
+                hint("that is a mount point; its volume is %s", quoted(mount.source));
+        else if (store_probe_root(access->volume.root, NULL) == ROOT_FOREIGN)
                 hint_recover(access);
         else
                 hint("to make a volume there, run 'xoofs init %s'", quoted(access->path));
+}
+
+static void hint_busy(const struct access *access)
+{
+        struct mount_entry mount;
+
+        if (mount_find_of_volume(&mount, access->path))
+                hint("unmount it with 'xoofs unmount %s', then try again", quoted(mount.point));
+        else
+                hint("try again when the other command has finished");
 }
 
 static void hint_less_memory(const struct access *access)
@@ -65,8 +80,7 @@ int access_report(const struct access *access, int fault_kind)
                 hint_less_memory(access);
                 return EXIT_FAILED;
         case FAULT_BUSY:
-                hint("unmount it or let the other command finish, then try again; 'findmnt -t "
-                     "fuse.xoofs' lists the mounts");
+                hint_busy(access);
                 return EXIT_BUSY;
         case FAULT_MIGRATING:
                 hint("finish it with 'xoofs migrate %s'; until then the volume mounts with -o ro",
@@ -174,9 +188,13 @@ static int unlock_with_secret(struct access *access, const struct secret_source 
                              source->origin == FROM_KEY_FILE ? "key file" : "password");
         if ((err == FAULT_WRONG_SECRET || err == FAULT_MEMORY) && source->origin != FROM_KEY_FILE)
                 err = retry_as_recovery_key(access, err);
+
+        status = access_report(access, err);
+        if (err == FAULT_WRONG_SECRET && source->origin != FROM_KEY_FILE)
+                hint_at_password_form(&access->secret);
         if (!access->keep_secret)
                 secret_clear(&access->secret);
-        return access_report(access, err);
+        return status;
 }
 
 static int check_root(struct access *access)

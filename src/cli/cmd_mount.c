@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -14,6 +15,7 @@
 #include "cli/mount_point.h"
 #include "cli/mount_settings.h"
 #include "fuse/mount.h"
+#include "volume/guarded.h"
 
 struct request {
         const char *volume_name; /* as the user gave them */
@@ -49,7 +51,7 @@ static int check_unmounted(const struct request *request)
                 hint("clear it with 'xoofs unmount %s'", quoted(request->point_name));
                 return EXIT_FAILED;
         }
-        if (mount_find_at(&mount, request->point) && strcmp(mount.type, MOUNT_TYPE) == 0) {
+        if (mount_find_on_path(&mount, request->point)) {
                 say("%s: %s is already mounted there", request->point_name, mount.source);
                 hint("run 'xoofs unmount %s' first, or choose another mount point",
                      quoted(request->point_name));
@@ -81,6 +83,14 @@ static int check_empty(const struct request *request)
         return status;
 }
 
+static bool holds_config(const char *folder)
+{
+        char path[PATH_MAX + sizeof("/" CONFIG_NAME)];
+
+        snprintf(path, sizeof(path), "%s/" CONFIG_NAME, folder);
+        return access(path, F_OK) == 0;
+}
+
 static int check_mount_point(struct request *request)
 {
         int err = mount_point_resolve(request->point, request->point_name);
@@ -97,6 +107,11 @@ static int check_mount_point(struct request *request)
         }
 
         int status = check_unmounted(request);
+        if (!status && holds_config(request->point)) {
+                say("%s: cannot be a mount point: it is a volume", request->point_name);
+                hint("the volume comes first: 'xoofs mount VOLUME MOUNTPOINT'");
+                return EXIT_FAILED;
+        }
         return status ? status : check_empty(request);
 }
 
@@ -129,6 +144,9 @@ static int serve(struct access *access, const struct request *request)
                 .ready = daemon_ready,
                 .log = daemon_log,
         };
+
+        if (!guarded_all_locked())
+                say("the keys could not be locked in memory and may reach swap; raise 'ulimit -l'");
 
         /* Our working directory would keep its filesystem from being unmounted. */
         if (chdir("/") < 0)

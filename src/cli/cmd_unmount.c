@@ -103,20 +103,28 @@ static int await_daemon(const char *name, const struct mount_entry *mount)
         return fail(EXIT_BUSY, "%s: the daemon is still running", name);
 }
 
+static int refuse_unmounted(const char *name)
+{
+        struct mount_entry mount;
+
+        if (access(name, F_OK) < 0)
+                return fail(EXIT_FAILED, "%s: %s", name, strerror(errno));
+        say("%s: no xoofs volume is mounted there", name);
+        if (mount_find_of_volume(&mount, name))
+                hint("that is the volume; run 'xoofs unmount %s'", quoted(mount.point));
+        else
+                hint("'findmnt -t " MOUNT_TYPE "' lists the mounts");
+        return EXIT_FAILED;
+}
+
 int cmd_unmount(const struct arguments *arguments)
 {
         const char *name = arguments->operands[0];
         struct mount_entry mount;
-        char point[PATH_MAX];
+        const char *point = mount.point;
 
-        int err = mount_point_resolve(point, name);
-        if (err)
-                return fail(EXIT_FAILED, "%s: %s", name, strerror(-err));
-        if (!mount_find_at(&mount, point) || strcmp(mount.type, MOUNT_TYPE) != 0) {
-                say("%s: no xoofs volume is mounted there", name);
-                hint("'findmnt -t " MOUNT_TYPE "' lists the mounts");
-                return EXIT_FAILED;
-        }
+        if (!mount_find_on_path(&mount, name))
+                return refuse_unmounted(name);
         if (chdir("/") < 0)
                 return fail(EXIT_FAILED, "cannot enter /: %s", strerror(errno));
 

@@ -31,6 +31,12 @@ static const char mount_details[] =
         "  key_file=F         as --key-file\n"
         "and the generic ones of mount(8).\n";
 
+#define PATH_DETAILS "PATH starts at the volume's root.\n"
+
+static const char copy_details[] = PATH_DETAILS
+        "The target is made if it is missing, and directories are merged. Times, modes,\n"
+        "links, holes and attributes are kept. A single file can be copied too.\n";
+
 static const struct command commands[] = {
         { "init", "VOLUME", 1, 1, SETTINGS | OWN_SECRET | NEW_SLOT, cmd_init,
           "Make a volume in a new or empty folder",
@@ -58,14 +64,17 @@ static const struct command commands[] = {
                   NEW_SLOT,
           cmd_migrate, "Change the cipher, the settings or the master key, in place",
           "It is safe to interrupt: 'xoofs migrate VOLUME' goes on from there.\n" },
-        { "check", "VOLUME", 1, 1, FLAG(REPAIR) | SECRET, cmd_check, "Look for damage", NULL },
+        { "check", "VOLUME", 1, 1, FLAG(REPAIR) | SECRET, cmd_check, "Look for damage",
+          "Prints a line for each finding, and exits with 4 if a problem remains.\n"
+          "Without integrity it cannot detect changed bytes inside files.\n" },
         { "ls", "VOLUME [PATH]", 1, 2, FLAG(LONG) | SECRET, cmd_ls,
-          "List a directory without mounting", NULL },
-        { "cat", "VOLUME PATH", 2, 2, SECRET, cmd_cat, "Print a file without mounting", NULL },
+          "List a directory without mounting", PATH_DETAILS },
+        { "cat", "VOLUME PATH", 2, 2, SECRET, cmd_cat, "Print a file without mounting",
+          PATH_DETAILS },
         { "export", "VOLUME FOLDER [PATH]", 2, 3, FLAG(OVERWRITE) | SECRET, cmd_export,
-          "Copy the contents of PATH out of a volume into FOLDER", NULL },
+          "Copy the contents of PATH out of a volume into FOLDER", copy_details },
         { "import", "VOLUME FOLDER [PATH]", 2, 3, FLAG(OVERWRITE) | SECRET, cmd_import,
-          "Copy the contents of FOLDER into a volume at PATH", NULL },
+          "Copy the contents of FOLDER into a volume at PATH", copy_details },
         { "bench", "", 0, 0, FLAG(JSON) | FLAG(CIPHER) | FLAG(ALL), cmd_bench,
           "Measure the ciphers on this machine", NULL },
         { "selftest", "[VECTOR-FILE...]", 0, INT_MAX, 0, cmd_selftest,
@@ -117,7 +126,7 @@ static int refuse_command(const char *word)
         if (equal(word, "key"))
                 return fail(EXIT_USAGE, "key needs one of list, add, remove and recovery");
         say("unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
-        hint("see 'xoofs --help'");
+        hint("%s", equal(word, "umount") ? "it is spelled 'unmount'" : "see 'xoofs --help'");
         return EXIT_USAGE;
 }
 

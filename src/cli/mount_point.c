@@ -121,9 +121,24 @@ static bool is_of_device(const struct mount_entry *entry, const char *device)
         return strcmp(entry->device, device) == 0;
 }
 
-bool mount_find_at(struct mount_entry *entry, const char *point)
+static bool is_of_volume(const struct mount_entry *entry, const char *volume)
 {
-        return find_newest(entry, is_at, point);
+        return strcmp(entry->type, MOUNT_TYPE) == 0 && strcmp(entry->source, volume) == 0;
+}
+
+bool mount_find_on_path(struct mount_entry *entry, const char *path)
+{
+        char point[PATH_MAX];
+
+        return mount_point_resolve(point, path) == 0 && find_newest(entry, is_at, point) &&
+               strcmp(entry->type, MOUNT_TYPE) == 0;
+}
+
+bool mount_find_of_volume(struct mount_entry *entry, const char *path)
+{
+        char volume[PATH_MAX];
+
+        return mount_point_resolve(volume, path) == 0 && find_newest(entry, is_of_volume, volume);
 }
 
 bool mount_find_below(struct mount_entry *entry, const char *point)

@@ -24,10 +24,13 @@ bool mount_point_is_stale(const char *point);
 /* Whether the path is the folder or lies below it. Both are resolved. */
 bool path_is_within(const char *path, const char *folder);
 
-/* These find the newest mount on the point, below the point, and of the device. */
-bool mount_find_at(struct mount_entry *entry, const char *point);
+/* These find the newest mount of any type below a resolved point, and of a device. */
 bool mount_find_below(struct mount_entry *entry, const char *point);
 bool mount_find_device(struct mount_entry *entry, const char *device);
+
+/* These take a path as the user gave it, and find the xoofs mount on it or of it. */
+bool mount_find_on_path(struct mount_entry *entry, const char *path);
+bool mount_find_of_volume(struct mount_entry *entry, const char *path);
 
 /* Before mounting, the daemon marks the folder that it will cover. The mark lasts as long as the
  * process, and is uncovered by unmounting, which lets another process see the daemon end. */

@@ -1,5 +1,6 @@
 #include "cli/secrets.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -146,12 +147,17 @@ int read_secret(struct secret *secret, const struct secret_source *source, const
                 return read_key_file(secret, source);
 
         snprintf(prompt, sizeof(prompt), "Password for %s: ", path);
-        int status = read_password(secret, source, prompt,
-                                   "--password-file (- is standard input), --password-command or "
-                                   "--key-file; in fstab, password_file= or key_file=");
-        if (!status && looks_like_utf16(secret))
-                say("the password seems to be UTF-16; if it does not work, save it as UTF-8");
-        return status;
+        return read_password(secret, source, prompt,
+                             "--password-file (- is standard input), --password-command or "
+                             "--key-file; in fstab, password_file= or key_file=");
+}
+
+void hint_at_password_form(const struct secret *password)
+{
+        if (looks_like_utf16(password))
+                hint("the password seems to be UTF-16; save it as UTF-8");
+        else if (isspace(password->bytes[0]) || isspace(password->bytes[password->length - 1]))
+                hint("it starts or ends with a space, a tab or a lone CR, and those count");
 }
 
 int read_new_secret(struct secret *secret, const struct secret_source *source)

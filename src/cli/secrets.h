@@ -17,6 +17,9 @@ int read_secret(struct secret *secret, const struct secret_source *source, const
 /* The same for a new slot; the terminal asks twice. */
 int read_new_secret(struct secret *secret, const struct secret_source *source);
 
+/* After a password has failed, points out what its user may not see in it. */
+void hint_at_password_form(const struct secret *password);
+
 int read_recovery_key(uint8_t master[MASTER_KEY_SIZE], const struct secret_source *source);
 
 /* Shows the recovery key if there is a terminal to show it on, and else says how to get it. */

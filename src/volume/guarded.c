@@ -1,9 +1,13 @@
 #include "volume/guarded.h"
 
 #include <sodium.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define ALIGNMENT 64
+
+static atomic_bool lock_failed;
 
 void *guarded_alloc(size_t size)
 {
@@ -13,9 +17,18 @@ void *guarded_alloc(size_t size)
         /* libsodium ends the block at a page boundary, so its size decides its alignment. */
         size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         void *memory = sodium_malloc(size);
-        if (memory)
-                memset(memory, 0, size);
-        return memory;
+        if (!memory)
+                return NULL;
+
+        /* libsodium has tried this already, but does not tell how it went. */
+        if (mlock(memory, size) < 0)
+                lock_failed = true;
+        return memset(memory, 0, size);
+}
+
+bool guarded_all_locked(void)
+{
+        return !lock_failed;
 }
 
 void guarded_free(void *memory)

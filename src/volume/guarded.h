@@ -2,11 +2,15 @@
 #ifndef VOLUME_GUARDED_H
 #define VOLUME_GUARDED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Returns zeroed memory aligned to 64 bytes, or NULL. The lock does not survive fork(), and is
  * left out once RLIMIT_MEMLOCK is used up. */
 void *guarded_alloc(size_t size);
+
+/* False if any block so far went without its lock. */
+bool guarded_all_locked(void);
 
 /* Wipes and frees. Takes NULL. */
 void guarded_free(void *memory);

@@ -8,7 +8,7 @@ opens() {
 
 # save_recovery_key: into the file "recovery".
 save_recovery_key() {
-        xoofs key recovery --password-file "$PASSWORD" "$VOL" >./recovery
+        xoofs key recovery --password-file "$PASSWORD" "$VOL" >"$SCRATCH/recovery"
 }
 
 # add_password LABEL [OPTION...]: adds a slot whose password file is also called LABEL.

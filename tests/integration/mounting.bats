@@ -86,9 +86,9 @@ is_unmounted() {
         run ! as_user cat "/proc/$(daemon_pid)/environ"
 }
 
-@test "an ordinary user with no memory to lock can still mount and unmount" {
+@test "an ordinary user with no memory to lock is warned, and can mount and unmount" {
         use_ordinary_user
-        (ulimit -l 0 && mount_daemon)
+        contains "$(ulimit -l 0 && mount_daemon 2>&1)" 'may reach swap'
         as_user touch "$MNT/file"
         xoofs unmount "$MNT"
         is_unmounted
@@ -131,6 +131,16 @@ is_unmounted() {
         contains "$output" 'choose an empty folder'
 }
 
+@test "mixing up the volume and the mount point gets a message that sorts them out" {
+        run -1 xoofs mount "$MNT" "$VOL"
+        contains "$output" 'the volume comes first'
+        mount_volume
+        run -1 xoofs passwd mnt
+        contains "$output" "its volume is $VOL"
+        run -1 xoofs unmount vol
+        contains "$output" "xoofs unmount $MNT"
+}
+
 @test "a second writer is busy, while readers are let in" {
         mount_volume
         run -5 mount_daemon
@@ -138,7 +148,7 @@ is_unmounted() {
         mkdir other
         MNT=$SCRATCH/other
         run -5 mount_daemon
-        contains "$output" 'unmount it'
+        contains "$output" "xoofs unmount $SCRATCH/mnt"
         mount_daemon -o ro
         xoofs ls --password-file "$PASSWORD" "$VOL"
 }

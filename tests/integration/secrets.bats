@@ -26,6 +26,7 @@ SAMPLE_KEY=54DV-8Z0D-G4R1-8Z1N-TNP3-VQXA-7V53-5TRQ-7QAD-20GK-4WAA-GXNB-T6SA-ATKW
                 run -3 opens --password-file - <<<"$text"
                 contains "$output" 'wrong password'
         done
+        contains "$output" 'those count'
 }
 
 @test "an empty password or key file is refused" {
