@@ -176,3 +176,51 @@ END
         recover
         equal "$(labels)" default,second,recovered
 }
+
+@test "recover picks up a migration that was under way" {
+        for step in 3 12 24; do
+                rm -rf plain adiantum-512
+                use_sample adiantum-512
+                save_recovery_key
+                interrupt_migration $step --cipher xoofff-wbc
+                rm "$VOL"/xoofs.conf*
+                run -0 recover
+                contains "$output" 'xoofs migrate'
+                shows_sample
+                xoofs migrate --password-file "$PASSWORD" "$VOL"
+                shows_sample
+        done
+}
+
+@test "recover refuses, with either key, a volume that was halfway to a new key" {
+        use_sample adiantum-512
+        save_recovery_key
+        cp recovery old-recovery
+        interrupt_migration 24 --new-key --yes
+        save_recovery_key
+        rm "$VOL"/xoofs.conf*
+        before=$(volume_state)
+        for _ in new old; do
+                run -1 recover
+                contains "$output" 'only one side'
+                cp old-recovery recovery
+        done
+        equal "$(volume_state)" "$before"
+}
+
+@test "recover keeps the settings of entries from before a migration, for check to bring in" {
+        make_volume
+        save_recovery_key
+        xoofs import --password-file "$PASSWORD" "$VOL" "$TOP/LICENSE"
+        mkdir old
+        mv "$VOL"/????????????????????* old
+        xoofs migrate --password-file "$PASSWORD" --cipher adiantum "$VOL"
+        mv old/* "$VOL"
+        rm "$VOL"/xoofs.conf*
+
+        recover
+        xoofs info --json "$VOL" | jq -e '.cipher == "adiantum" and .previous[0].cipher == "xoofff-wbc"'
+        xoofs check --repair --password-file "$PASSWORD" "$VOL"
+        xoofs export --password-file "$PASSWORD" "$VOL" out
+        cmp out/LICENSE* "$TOP/LICENSE"
+}

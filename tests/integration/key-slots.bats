@@ -14,13 +14,6 @@ change_password() {
         "$@" "$XOOFS" passwd --password-file "$PASSWORD" --new-password-file new "$VOL"
 }
 
-# Leaves a migration that has just begun, with the given options.
-interrupt_migration() {
-        xoofs import --password-file "$PASSWORD" "$VOL" "$TOP/tests/data/vectors"
-        run -137 strace -f -o /dev/null -P xoofs.conf.new -e inject=renameat,renameat2:signal=KILL:when=3 \
-                "$XOOFS" migrate --password-file "$PASSWORD" "$@" "$VOL"
-}
-
 @test "after passwd the old password is in neither copy, and a line warns of older copies" {
         old_key=$(jq -r '.slots[0].key' "$VOL/xoofs.conf")
         run -0 change_password
@@ -183,7 +176,7 @@ interrupt_migration() {
 
 @test "keys do not change during a migration, and the message says how to finish it" {
         add_password second
-        interrupt_migration --cipher adiantum
+        interrupt_migration 3 --cipher adiantum
         before=$(volume_state)
         for command in passwd 'key add' 'key remove --label second'; do
                 # shellcheck disable=SC2086 # The command is several words.
@@ -198,7 +191,7 @@ interrupt_migration() {
 @test "during a migration to a new key, both passwords and both recovery keys open" {
         save_recovery_key
         mv recovery old-recovery
-        interrupt_migration --new-key --yes --new-password-file new
+        interrupt_migration 3 --new-key --yes --new-password-file new
         save_recovery_key
         run -1 cmp -s recovery old-recovery
         opens --password-file new

@@ -42,6 +42,12 @@ use_sample() {
         VOL=$SCRATCH/$1
 }
 
+# interrupt_migration N OPTION...: kills a migration at its Nth rename. The first two record it.
+interrupt_migration() {
+        run -137 strace -f -o /dev/null -e "inject=renameat,renameat2:signal=KILL:when=$1" \
+                "$XOOFS" migrate --password-file "$PASSWORD" "${@:2}" "$VOL"
+}
+
 # converse [PROMPT ANSWER]... -- COMMAND...: runs the command on a pseudo-terminal.
 converse() {
         python3 "$TOP/tests/integration/programs/converse.py" "$@" 3>&-

@@ -170,18 +170,14 @@ SAMPLE_KEY=54DV-8Z0D-G4R1-8Z1N-TNP3-VQXA-7V53-5TRQ-7QAD-20GK-4WAA-GXNB-T6SA-ATKW
 }
 
 @test "with too little memory the message says how much is needed, and a cheaper slot opens" {
-        make_volume
-        add_password large
-        edit_config '.slots[1].memory_kib = 2097152'
-        small_board() { (ulimit -v 200000 && "$@"); }
-        run -1 small_board opens --password-file large
-        contains "$output" "'large' needs 2048 MiB of memory and only"
+        small_board() { (ulimit -v 60000 && "$@"); }
+        make_volume --kdf-memory 64
+        save_recovery_key
+        run -1 small_board opens --password-file "$PASSWORD"
+        contains "$output" "'default' needs 64 MiB of memory and only"
         contains "$output" 'key add --kdf-memory'
 
-        VOL=$SCRATCH/second
-        make_volume --kdf-memory 200
-        add_password board
-        run -1 small_board opens --password-file "$PASSWORD"
-        contains "$output" 'needs 200 MiB'
-        small_board opens --password-file board
+        small_board xoofs key add --kdf-memory 8 --kdf-passes 1 --recovery-key-file recovery \
+                --new-password-file - "$VOL" <<<board
+        small_board opens --password-file - <<<board
 }

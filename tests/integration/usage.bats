@@ -92,7 +92,7 @@ END
                 done
         done < <(commands)
         for option in $(mount_options); do
-                grep -qE "^([a-z]+, )?$option\b" <<<"$manual" || fail "the manual lacks $option"
+                grep -qE "^([a-z_=]+, )?$option\b" <<<"$manual" || fail "the manual lacks $option"
         done
 }
 
