@@ -60,8 +60,9 @@ use_disposable_system() {
 @test "a clone builds, installs, and works once the clone is gone" {
         [[ -e $TOP/.git ]] || skip "needs a git checkout to clone"
         git clone -q "file://$TOP" clone
-        meson setup --prefix "$SCRATCH/prefix" -Dtests=disabled clone/build clone
-        meson install -C clone/build --quiet
+        # Unoptimised, since the package's test has just compiled the same source.
+        meson setup --prefix "$SCRATCH/prefix" --optimization 0 -Dtests=disabled clone/build clone
+        ninja -C clone/build --quiet install
         rm -rf clone
         has_everything prefix
         XOOFS=$SCRATCH/prefix/bin/xoofs

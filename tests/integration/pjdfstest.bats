@@ -4,7 +4,7 @@
 load helpers
 load ../../tools/lib/crates.sh
 
-@test "pjdfstest finds no fault but those that the format's limits force" {
+@test "pjdfstest finds no fault" {
         require_root "for pjdfstest, which acts as several users"
         need_crate pjdfstest
         make_volume
@@ -14,6 +14,6 @@ load ../../tools/lib/crates.sh
         grep -v ' ok$' <<<"$output"
         equal "$status" 0
         [[ ${lines[-1]} =~ ([0-9]+)\ passed ]]
-        ((BASH_REMATCH[1] >= 370))
+        ((BASH_REMATCH[1] >= 384))
         unmount_volume
 }
