@@ -2,6 +2,7 @@
 # Kernels that need compiler flags of their own go into static libraries in arch_libraries.
 arch_sources = files('../crypto/backend_generic.c')
 arch_libraries = []
-if host_machine.cpu_family() in ['x86_64', 'arm', 'aarch64'] and host_machine.endian() == 'little'
+if (get_option('kernels') and host_machine.endian() == 'little' and
+    host_machine.cpu_family() in ['x86_64', 'arm', 'aarch64'])
   subdir(host_machine.cpu_family())
 endif

@@ -9,6 +9,9 @@
 #define SANSE_FRAME_MESSAGE 2, 2
 #define SANSE_FRAME_TAG 3, 2
 
+/* The frames of this file's own functions, which may have saved registers that held secrets. */
+#define SESSION_STACK 1024
+
 /* Appends pad(string, bits, e) to the history. */
 static void append(struct xoofff_session *session, const uint8_t *string, size_t length,
                    unsigned bits, unsigned bit_count)
@@ -57,6 +60,7 @@ void sane_start(struct xoofff_session *session, const struct backend *backend, c
         xoofff_deck_init(&session->history, backend, key, key_size);
         xoofff_deck_absorb(&session->history, nonce, nonce_size, XOOFFF_PAD);
         make_tag(session, tag);
+        wipe_stack(SESSION_STACK);
 }
 
 void sanse_start(struct xoofff_session *session, const struct backend *backend, const uint8_t *key,
@@ -105,6 +109,7 @@ void session_seal(struct xoofff_session *session, uint8_t *out, const uint8_t *i
                 authenticate(session, out, length, tag);
         }
         wipe(&before, sizeof(before));
+        wipe_stack(SESSION_STACK);
 }
 
 bool session_open(struct xoofff_session *session, uint8_t *out, const uint8_t *in, size_t length,
@@ -129,5 +134,6 @@ bool session_open(struct xoofff_session *session, uint8_t *out, const uint8_t *i
                 wipe(out, length);
         wipe(&after, sizeof(after));
         wipe(right_tag, sizeof(right_tag));
+        wipe_stack(SESSION_STACK);
         return genuine;
 }

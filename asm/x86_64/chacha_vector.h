@@ -7,27 +7,41 @@
 
 #define VECS_PER_BLOCK (CHACHA_BLOCK / VEC_SIZE)
 
-static ALWAYS_INLINE void quarter_round(vec x[16], size_t a, size_t b, size_t c, size_t d)
+/* One line of the quarter round, sum += addend; mixed = (mixed ^ sum) <<< bits, for all four
+ * quarters at once so that they overlap. The arguments are rows; row r starts r * slant words in.
+ */
+static ALWAYS_INLINE void mix_rows(vec x[16], size_t slant, size_t sum, size_t addend, size_t mixed,
+                                   unsigned bits)
 {
-        x[a] += x[b];
-        x[d] = vec_rol(x[d] ^ x[a], 16);
-        x[c] += x[d];
-        x[b] = vec_rol(x[b] ^ x[c], 12);
-        x[a] += x[b];
-        x[d] = vec_rol(x[d] ^ x[a], 8);
-        x[c] += x[d];
-        x[b] = vec_rol(x[b] ^ x[c], 7);
+        UNROLL
+        for (size_t i = 0; i < 4; i++)
+                x[4 * sum + (i + sum * slant) % 4] += x[4 * addend + (i + addend * slant) % 4];
+        UNROLL
+        for (size_t i = 0; i < 4; i++) {
+                vec *word = &x[4 * mixed + (i + mixed * slant) % 4];
+
+                *word = vec_rol(*word ^ x[4 * sum + (i + sum * slant) % 4], bits);
+        }
 }
 
 static ALWAYS_INLINE void chacha_permute(vec x[16], unsigned rounds)
 {
+        enum {
+                A,
+                B,
+                C,
+                D
+        };
+
         do {
+                /* The columns, then the diagonals */
                 UNROLL
-                for (size_t i = 0; i < 4; i++)
-                        quarter_round(x, i, 4 + i, 8 + i, 12 + i);
-                UNROLL
-                for (size_t i = 0; i < 4; i++)
-                        quarter_round(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
+                for (size_t slant = 0; slant < 2; slant++) {
+                        mix_rows(x, slant, A, B, D, 16);
+                        mix_rows(x, slant, C, D, B, 12);
+                        mix_rows(x, slant, A, B, D, 8);
+                        mix_rows(x, slant, C, D, B, 7);
+                }
                 rounds -= 2;
         } while (rounds > 0);
 }

@@ -8,8 +8,12 @@ x86_64_kernels = {
   'avx512': [x86_64_tier, ['-DLANES=16', '-mavx512f', '-mavx512vl', '-mavx512bw']],
   'aesni': [files('aesni.c'), ['-maes']],
 }
+
+# With these, GCC orders the rounds so that they spill less. Clang has no use for them.
+x86_64_scheduling = cc.get_id() == 'gcc' ? ['-fschedule-insns', '-fsched-pressure'] : []
+
 foreach name, kernels : x86_64_kernels
-  arch_libraries += static_library(name, kernels[0], c_args: kernels[1],
+  arch_libraries += static_library(name, kernels[0], c_args: kernels[1] + x86_64_scheduling,
                                    include_directories: includes,
                                    gnu_symbol_visibility: 'hidden', pic: true)
 endforeach

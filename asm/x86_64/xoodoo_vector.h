@@ -24,15 +24,12 @@ static ALWAYS_INLINE void lanes_round(vec a[XOODOO_WORDS], uint32_t constant)
         }
         /* ι */
         b[0] ^= constant;
-        /* χ and ρ east. χ on three bits gives the same result when it is done in place. */
+        /* χ and ρ east */
         UNROLL
         for (size_t x = 0; x < 4; x++) {
+                a[4 + x] = vec_rol(vec_chi(b[4 + x], b[8 + x], b[x]), 1);
+                a[8 + (x + 2) % 4] = vec_rol(vec_chi(b[8 + x], b[x], b[4 + x]), 8);
                 a[x] = vec_chi(b[x], b[4 + x], b[8 + x]);
-
-                vec middle = vec_chi(b[4 + x], b[8 + x], a[x]);
-
-                a[8 + (x + 2) % 4] = vec_rol(vec_chi(b[8 + x], a[x], middle), 8);
-                a[4 + x] = vec_rol(middle, 1);
         }
 }
 
@@ -65,6 +62,8 @@ static NEVER_INLINE void xoodoo_many(uint32_t *words, unsigned rounds)
 
 static ALWAYS_INLINE quad quad_rol(quad value, unsigned bits)
 {
+        if (LANES < 16 && bits == 1)
+                return (value + value) | value >> 31;
         return value << bits | value >> (32 - bits);
 }
 

@@ -27,29 +27,48 @@ static ALWAYS_INLINE quad pad_plane(uint8_t pad, size_t position)
                                       (__m128i)byte_shift(-(ptrdiff_t)position));
 }
 
+/* Hides where a pointer came from. The compiler would otherwise keep one for each lane, run out of
+ * registers, and spill them. */
+#define FORGET_ORIGIN(pointer) __asm__ volatile("" : "+r"(pointer))
+
 static ALWAYS_INLINE void load_blocks(vec a[XOODOO_WORDS], const uint8_t *in, size_t stride)
 {
         UNROLL
+        for (size_t j = 0; j < 4; j++, in += stride) {
+                FORGET_ORIGIN(in);
+                UNROLL
+                for (size_t y = 0; y < 3; y++)
+                        a[4 * y + j] = vec_gather(in + y * PLANE_SIZE, 4 * stride);
+        }
+        UNROLL
         for (size_t y = 0; y < 3; y++)
-                vec_load_words(a + 4 * y, in + y * PLANE_SIZE, stride);
+                vec_transpose_words(a + 4 * y);
 }
 
-/* data ^= 16 bytes of each lane, which are already transposed. */
-static ALWAYS_INLINE void xor_plane(uint8_t *data, size_t stride, const vec rows[4])
+/* data ^= the first `planes` planes of each lane, which are already transposed. */
+static ALWAYS_INLINE void xor_planes(uint8_t *data, size_t stride, const vec *rows, size_t planes)
 {
         UNROLL
-        for (size_t j = 0; j < 4; j++)
-                vec_scatter(data + j * stride, 4 * stride,
-                            vec_gather(data + j * stride, 4 * stride) ^ rows[j]);
+        for (size_t j = 0; j < 4; j++, data += stride) {
+                vec sums[3];
+
+                FORGET_ORIGIN(data);
+                /* The loads go first: behind a store 4 KiB away, a load may be made to wait. */
+                UNROLL
+                for (size_t y = 0; y < planes; y++)
+                        sums[y] = vec_gather(data + y * PLANE_SIZE, 4 * stride) ^ rows[4 * y + j];
+                UNROLL
+                for (size_t y = 0; y < planes; y++)
+                        vec_scatter(data + y * PLANE_SIZE, 4 * stride, sums[y]);
+        }
 }
 
 static ALWAYS_INLINE void xor_blocks(uint8_t *data, size_t stride, vec a[XOODOO_WORDS])
 {
         UNROLL
-        for (size_t y = 0; y < 3; y++) {
+        for (size_t y = 0; y < 3; y++)
                 vec_transpose_words(a + 4 * y);
-                xor_plane(data + y * PLANE_SIZE, stride, a + 4 * y);
-        }
+        xor_planes(data, stride, a, 3);
 }
 
 static ALWAYS_INLINE void xor_mask(vec a[XOODOO_WORDS], const uint32_t *mask)
@@ -109,7 +128,7 @@ static ALWAYS_INLINE void xor_last_blocks(uint8_t *data, size_t stride, size_t s
                                 plane[j] = vec_shuffle_bytes(plane[j], shift);
                         end = size;
                 }
-                xor_plane(data + end - PLANE_SIZE, stride, plane);
+                xor_planes(data + end - PLANE_SIZE, stride, plane, 1);
         }
 }
 

@@ -8,12 +8,10 @@ crypto_support = declare_dependency(
 crypto_tests = {
   'family': [],
   'kernels': [],
+  'library': [declare_dependency(link_with: xoocrypto)],
   'stack': [declare_dependency(compile_args: sanitized ? ['-DSANITIZED'] : [])],
   'wide': [],
 }
-if is_variable('xoocrypto')
-  crypto_tests += { 'library': [declare_dependency(link_with: xoocrypto)] }
-endif
 if openssl.found()
   crypto_tests += { 'aes_reference': [openssl] }
 endif
@@ -24,7 +22,7 @@ foreach name, needs : crypto_tests
        suite: 'crypto', timeout: 120)
 endforeach
 
-if host_machine.cpu_family() != 'x86_64'
+if host_machine.cpu_family() != 'x86_64' or not get_option('kernels')
   subdir_done()
 endif
 
