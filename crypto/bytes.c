@@ -6,7 +6,14 @@
 #include <valgrind/memcheck.h>
 #endif
 
-__attribute__((noinline, no_sanitize_address)) void wipe_stack_below(size_t size)
+/* x86 compilers align the stack by pushing a dead register, which may still hold a secret. */
+#if defined(__x86_64__) && __has_attribute(zero_call_used_regs)
+#define CLEARS_REGISTERS __attribute__((zero_call_used_regs("all-gpr")))
+#else
+#define CLEARS_REGISTERS
+#endif
+
+CLEARS_REGISTERS __attribute__((noinline, no_sanitize_address)) void wipe_stack_below(size_t size)
 {
 #ifdef __arm__
         /* glibc's memset is three times slower here, which a lone small sector feels. */

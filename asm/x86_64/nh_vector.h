@@ -15,10 +15,7 @@ static ALWAYS_INLINE vec pair_up(vec units)
 
 static ALWAYS_INLINE vec64 multiply_pairs(vec pairs)
 {
-        /* A shuffle in place of a shift, which fewer of the CPU's units can do. */
-        native partners = INTRINSIC(shuffle_epi32)((native)pairs, 0xf5);
-
-        return (vec64)INTRINSIC(mul_epu32)((native)pairs, partners);
+        return (vec64)INTRINSIC(mul_epu32)((native)pairs, (native)((vec64)pairs >> 32));
 }
 
 /* Adds up the words of a, and those of b, and stores the two totals. */
