@@ -20,6 +20,7 @@ cli_sources = files(
   'cmd_unmount.c',
   'copy_tree.c',
   'message.c',
+  'migrate_report.c',
   'mount_point.c',
   'mount_users.c',
   'progress.c',

@@ -72,6 +72,7 @@ static void code_part(struct codec *codec, struct part_record *part)
         part->size = (off_t)code_number(codec, (uint64_t)part->size, 8);
         part->boundary = (off_t)code_number(codec, (uint64_t)part->boundary, 8);
         part->witness = (off_t)code_number(codec, (uint64_t)part->witness, 8);
+        part->first_punched = (off_t)code_number(codec, (uint64_t)part->first_punched, 8);
         part->inode = code_number(codec, part->inode, 8);
         part->links = code_number(codec, part->links, 8);
         code_bytes(codec, &part->path, sizeof(struct tag));
@@ -259,6 +260,7 @@ int journal_save(struct journal *journal)
                         journal->older_copy = !journal->older_copy;
         }
         free(copy);
+        journal->is_saved = !err;
         return err;
 }
 
@@ -283,6 +285,7 @@ static int create(struct journal *journal, int root)
         if (err)
                 unlinkat(root, STAGED_JOURNAL, 0);
         journal->fd = fd;
+        journal->is_saved = !err;
         return err;
 }
 
@@ -373,6 +376,15 @@ struct note *journal_hold_note(struct journal *journal, const struct tag *path,
                         NOTE_HELD, *path, st->st_mode & ALLPERMS, { st->st_atim, st->st_mtim }
                 };
         return note;
+}
+
+void journal_drop_unclaimed(struct journal *journal)
+{
+        for (size_t i = 0; i < journal->note_count; i++)
+                if (journal->notes[i].state == NOTE_RECOVERED)
+                        journal->notes[i].state = NOTE_SETTLED;
+        journal->stash.name[0] = '\0';
+        journal->stash.length = 0;
 }
 
 void journal_drop_settled_notes(struct journal *journal)

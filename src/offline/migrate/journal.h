@@ -39,6 +39,7 @@ struct part_record {
         off_t size;     /* 0 if there is no such file */
         off_t boundary; /* PART_FILE holds the content before it, the old file the rest */
         off_t witness;  /* a backing offset that is not punched while this record holds, or 0 */
+        off_t first_punched; /* a backing offset that the first window punches, or 0 */
         uint64_t inode, links;
         struct tag path, old_nonce, new_nonce;
 };
@@ -61,6 +62,7 @@ struct journal {
         int fd;
         uint8_t *key;
         int older_copy;
+        bool is_saved; /* the file is open, and no save has failed */
 
         struct journal_head head;
         struct part_record part;
@@ -91,6 +93,9 @@ struct note *journal_find_note(struct journal *journal, const struct tag *path);
 /* Returns NULL if the journal is full. */
 struct note *journal_hold_note(struct journal *journal, const struct tag *path,
                                const struct stat *st);
+
+/* Gives up what was recovered from the file for entries that were not found. */
+void journal_drop_unclaimed(struct journal *journal);
 
 /* Call after the filesystem has been synced. */
 void journal_drop_settled_notes(struct journal *journal);

@@ -61,6 +61,10 @@ static bool agrees_with_part(struct store_file *old, struct store_file *part, st
  * the folder, or an older duplicate with content of its own. Only the content tells. */
 static bool is_copy_of_recorded(struct part_overlay *self, int fd)
 {
+        off_t first_punched = self->journal->part.first_punched;
+        if (first_punched && page_is_stored(fd, first_punched) == 1)
+                return false; /* whichever it is, it has no holes of our making */
+
         struct store_file old;
         file_init(&old, &self->store, self->store.keys, fd);
         struct content content = { .file = &old };

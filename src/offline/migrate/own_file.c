@@ -105,6 +105,11 @@ void root_restore(int root)
                 restore_from(root, &kept);
 }
 
+bool migration_left_traces(int root)
+{
+        return own_file_exists(root, ROOT_FILE);
+}
+
 void migration_tidy(int root)
 {
         /* With a part file, the configuration is wrong and the journal is needed. */
@@ -117,5 +122,4 @@ void migration_tidy(int root)
         backing_sync_dir(root);
         unlinkat(root, ROOT_FILE, 0);
         restore_from(root, &kept);
-        backing_sync_dir(root);
 }

@@ -29,5 +29,6 @@ void migration_overlay_close(struct store *store);
 /* Clears away what a migration leaves if it is killed just before it has begun or just after it has
  * ended. For any command that writes to a volume which is not migrating, before it writes. */
 void migration_tidy(int root);
+bool migration_left_traces(int root);
 
 #endif

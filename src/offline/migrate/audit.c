@@ -1,0 +1,118 @@
+#include "offline/migrate/audit.h"
+
+#include "offline/migrate/convert.h"
+#include "offline/migrate/crew.h"
+#include "offline/migrate/metadata.h"
+#include "offline/migrate/walk.h"
+#include "store/convert.h"
+#include "store/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static int report(struct migrator *m, const struct folder *folder, const char *name,
+                  const char *reason)
+{
+        m->result.left_behind++;
+        m->audit->needs_old_keys = true;
+        migrator_tell(m, NEWS_LEFT_BEHIND, folder, name, reason);
+        return 0;
+}
+
+static int check_attributes(struct migrator *m, const struct folder *folder, const char *entry,
+                            const char *name)
+{
+        int foreign = has_foreign_attribute(m, folder->fd, entry, crew_spare_buffer(m->crew));
+        if (foreign <= 0)
+                return migrator_fail(m, folder, name, "list its attributes", foreign);
+        return report(m, folder, name, "one of its attributes is damaged");
+}
+
+static int visit_old(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        struct stat st;
+        int err = backing_stat(folder->fd, found->entry, &st);
+        if (err)
+                return migrator_fail(m, folder, found->name, "look at it", err);
+
+        const char *reason = inode_map_get(&m->damaged, &st);
+        if (reason)
+                return report(m, folder, found->name, reason);
+        m->audit->missed++;
+        return 0;
+}
+
+static int stop_at_any_entry(void *context, const struct backing_entry *entry)
+{
+        (void)context;
+        return !is_dot_or_dot_dot(entry->name);
+}
+
+static bool has_old_header(struct migrator *m, int fd)
+{
+        struct store_file file;
+        struct file_state state;
+        file_init(&file, &m->old, m->old.keys, fd);
+        bool has = file_inspect(&file, &state) == 0 && state.header == HEADER_VALID;
+        file_destroy(&file);
+        return has;
+}
+
+/* Files of ours can end up under any name, and in lost+found or a sync tool's archive. */
+static int visit_stranger(struct migrator *m, struct folder *folder, const char *entry)
+{
+        if (name_holds_ciphertext(entry))
+                return report(m, folder, entry, "its name does not decipher");
+
+        struct stat st = { 0 };
+        backing_stat(folder->fd, entry, &st);
+        bool can_hold = S_ISDIR(st.st_mode) || S_ISREG(st.st_mode);
+        int fd = can_hold ? backing_open(&m->old, folder->fd, entry, O_RDONLY) : -ENXIO;
+        bool is_ours = fd >= 0 && S_ISREG(st.st_mode) && has_old_header(m, fd);
+        bool may_hold_ours =
+                can_hold && (fd < 0 || (S_ISDIR(st.st_mode) &&
+                                        backing_scan(fd, 0, 0, stop_at_any_entry, NULL)));
+        if (fd >= 0)
+                close(fd);
+        if (is_ours)
+                return report(m, folder, entry, "it has lost its name");
+
+        m->audit->needs_old_keys |= may_hold_ours;
+        m->result.strays++;
+        migrator_tell(m, NEWS_STRAY, folder, entry,
+                      may_hold_ours ? "not part of the volume; whatever it holds was not converted"
+                                    : "not part of the volume; left as it is");
+        return 0;
+}
+
+static int visit(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        switch (found->kind) {
+        case FOUND_OLD:
+                return visit_old(m, folder, found);
+        case FOUND_NEW:
+                return check_attributes(m, folder, found->entry, found->name);
+        case FOUND_STRANGER:
+                return visit_stranger(m, folder, found->entry);
+        default:
+                return 0;
+        }
+}
+
+static int enter(struct migrator *m, struct folder *folder)
+{
+        bool id_file;
+        int needs_work = folder_needs_work(m, folder, &id_file);
+        if (needs_work < 0)
+                return needs_work;
+        m->audit->missed += (unsigned)needs_work;
+        return folder->parent || needs_work ? 0 : check_attributes(m, folder, ".", NULL);
+}
+
+int audit_volume(struct migrator *m)
+{
+        static const struct walker walker = { .enter = enter, .visit = visit };
+        *m->audit = (struct audit){ 0 };
+        m->result.left_behind = m->result.strays = 0;
+        return walk_volume(m, &walker);
+}

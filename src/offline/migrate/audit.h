@@ -1,0 +1,15 @@
+/* The walk after the work. The old keys are given up on its word, not on the work's. */
+#ifndef MIGRATE_AUDIT_H
+#define MIGRATE_AUDIT_H
+
+#include "offline/migrate/migrator.h"
+
+struct audit {
+        uint64_t missed;     /* entries that are still to be converted */
+        bool needs_old_keys; /* something stays that may be under them */
+};
+
+/* Sets m->audit, and tells of whatever stays behind. */
+int audit_volume(struct migrator *m);
+
+#endif

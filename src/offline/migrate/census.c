@@ -1,0 +1,394 @@
+#include "offline/migrate/census.h"
+
+#include "offline/migrate/metadata.h"
+#include "offline/migrate/own_file.h"
+#include "offline/migrate/walk.h"
+#include "store/convert.h"
+#include "store/layout.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define MAX_STRANGERS 1024
+#define PROBE_FILE "xoofs.probe"
+
+/* For the journal, the configuration and the smallest step. */
+#define ROOM_TO_WORK MIB
+
+static off_t content_size(const struct migrator *m, const struct stat *st)
+{
+        return S_ISREG(st->st_mode) ? content_size_of(&m->old.keys->settings, st->st_size) : 0;
+}
+
+static uint64_t allocated(const struct stat *st)
+{
+        return (uint64_t)st->st_blocks * 512;
+}
+
+uint64_t data_bytes(const struct migrator *m, const struct stat *st)
+{
+        uint64_t size = (uint64_t)content_size(m, st);
+        /* A small file may lie in its inode, and count no blocks. */
+        return size <= m->block ? size : MIN(size, allocated(st));
+}
+
+static bool layout_changes(const struct migrator *m)
+{
+        const struct settings *old = &m->old.keys->settings;
+        return old->sector_size != m->target.sector_size || old->integrity != m->target.integrity;
+}
+
+static uint64_t dense_space(const struct migrator *m, const struct settings *settings,
+                            const struct stat *st)
+{
+        return space_of_file(settings, content_size(m, st), m->block);
+}
+
+static bool is_sparse(const struct migrator *m, const struct stat *st)
+{
+        return data_bytes(m, st) < (uint64_t)content_size(m, st);
+}
+
+/* The space that an old file's data takes under some settings. */
+static uint64_t space_under(const struct migrator *m, const struct settings *settings,
+                            const struct stat *st)
+{
+        return space_of_file(settings, (off_t)data_bytes(m, st), m->block);
+}
+
+uint64_t twin_space(const struct migrator *m, const struct stat *st, const char *name)
+{
+        uint64_t space = S_ISLNK(st->st_mode) ? m->block : space_under(m, &m->target, st);
+        /* In another layout, each stretch between holes may reach into one more block. */
+        if (is_sparse(m, st) && layout_changes(m))
+                space = MIN(2 * space, dense_space(m, &m->target, st));
+        return space + (name_needs_side_file(&m->target, name) ? m->block : 0);
+}
+
+/* Leaves no trace, and where the filesystem allows, does not even touch the root. */
+static const struct disk_probe *probe_disk(struct migrator *m)
+{
+        struct disk_probe *probe = &m->census->probe;
+        int root = m->volume->root;
+        struct stat before, st;
+        if (probe->done || fstat(root, &before) < 0)
+                return probe;
+
+        /* If we cannot make a file, what follows fails anyway, or the root is only closed to us. */
+        *probe = (struct disk_probe){ true, true, geteuid(), getegid() };
+        int fd = openat(root, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+        bool named = fd < 0;
+        if (named)
+                fd = openat(root, PROBE_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+        if (fd < 0)
+                return probe;
+
+        if (fstat(fd, &st) == 0 && !(before.st_mode & S_ISGID)) {
+                probe->owner = st.st_uid;
+                probe->group = st.st_gid;
+        }
+        probe->can_punch =
+                fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 4096) == 0 ||
+                errno == ENOSPC || errno == EDQUOT;
+        close(fd);
+        if (named) {
+                unlinkat(root, PROBE_FILE, 0);
+                backing_set_times(root, (struct timespec[]){ before.st_atim, before.st_mtim });
+        }
+        return probe;
+}
+
+bool can_punch(struct migrator *m)
+{
+        return probe_disk(m)->can_punch;
+}
+
+/* A directory's times, and a copy's owner, can be set only by that owner. */
+static int check_owner(struct migrator *m, const struct folder *folder, const char *name,
+                       const struct stat *st)
+{
+        bool is_copied = S_ISREG(st->st_mode) || S_ISLNK(st->st_mode);
+        if (m->privileged || (!is_copied && !S_ISDIR(st->st_mode)))
+                return 0;
+
+        /* A backing store without owners shows one and the same on everything. */
+        if (st->st_uid != geteuid() && st->st_uid != probe_disk(m)->owner)
+                return migrator_refuse(m, folder, name,
+                                       "it belongs to another user, so only root can convert it",
+                                       -EPERM);
+        if (is_copied && st->st_gid != getegid() && !group_member(st->st_gid) &&
+            st->st_gid != probe_disk(m)->group)
+                return migrator_refuse(m, folder, name,
+                                       "you are not in its group, so only root can convert it",
+                                       -EPERM);
+        return 0;
+}
+
+struct member *member_new(struct folder *folder, const char *name)
+{
+        struct member *member = calloc(1, sizeof(*member) + strlen(name) + 1);
+        if (member) {
+                member->folder = folder_hold(folder);
+                memcpy(member->name, name, strlen(name) + 1);
+        }
+        return member;
+}
+
+void member_free(struct member *member)
+{
+        if (member)
+                folder_release(member->folder);
+        free(member);
+}
+
+static struct group *group_for(struct migrator *m, const struct stat *st)
+{
+        struct census *census = m->census;
+        struct group *group = inode_map_get(&census->group_of, st);
+        if (group)
+                return group;
+
+        group = malloc(sizeof(*group));
+        if (!group || inode_map_put(&census->group_of, st, group) < 0) {
+                free(group);
+                return NULL;
+        }
+        *group = (struct group){ .links = st->st_nlink,
+                                 .space = space_under(m, &m->old.keys->settings, st),
+                                 .size = content_size(m, st) };
+        *census->last_group = group;
+        census->last_group = &group->next;
+        return group;
+}
+
+static bool may_be_split(const struct migrator *m, const struct stat *st)
+{
+        return m->journal && m->journal->part.size && m->journal->part.size == content_size(m, st);
+}
+
+/* Returns how many names the entry is known by, so far. */
+static ssize_t join_group(struct migrator *m, struct folder *folder, const char *name,
+                          const struct stat *st)
+{
+        if (st->st_nlink < 2 && !may_be_split(m, st))
+                return 1;
+
+        struct group *group = group_for(m, st);
+        struct member *member = group ? member_new(folder, name) : NULL;
+        if (!member)
+                return migrator_fail(m, NULL, NULL, "keep track of the hard links", -ENOMEM);
+
+        struct tag path = may_be_split(m, st) ? folder_tag_of(folder, name) : (struct tag){ 0 };
+        bool is_recorded = may_be_split(m, st) && tags_equal(&path, &m->journal->part.path);
+        if (is_recorded)
+                m->census->split = group;
+
+        struct member **at =
+                is_recorded || !group->members ? &group->members : &group->members->next;
+        member->next = *at;
+        *at = member;
+        return (ssize_t)++group->count;
+}
+
+static uint64_t space_at_hole_edges(struct migrator *m, const struct folder *folder,
+                                    const char *entry)
+{
+        int fd = backing_open(&m->old, folder->fd, entry, O_RDONLY);
+        if (fd < 0)
+                return 0;
+        uint64_t extents = count_extents(fd);
+        close(fd);
+        return extents * MAX(m->block, BACKING_PAGE);
+}
+
+static void count_content(struct migrator *m, const struct folder *folder, const char *entry,
+                          const struct stat *st)
+{
+        struct census *census = m->census;
+        uint64_t old = space_under(m, &m->old.keys->settings, st);
+        uint64_t new = space_under(m, &m->target, st);
+        if (is_sparse(m, st) && layout_changes(m))
+                new = MIN(new + space_at_hole_edges(m, folder, entry),
+                          dense_space(m, &m->target, st));
+
+        census->plan.bytes += data_bytes(m, st);
+        census->plan.growth += new - MIN(new, old);
+        census->largest = MAX(census->largest, old);
+}
+
+static int recover_file(struct migrator *m, struct folder *folder, const struct found *found,
+                        struct stat *st)
+{
+        if (!m->journal || m->journal->note_count == 0)
+                return 0;
+        struct tag path = folder_tag_of(folder, found->name);
+        if (!journal_find_note(m->journal, &path))
+                return 0;
+
+        int fd = backing_open(&m->old, folder->fd, found->entry, O_PATH);
+        int err = fd < 0 ? fd : recover_from_note(m, &path, fd, st);
+        if (fd >= 0)
+                close(fd);
+        return migrator_fail(m, folder, found->name, "put back its mode and times", err);
+}
+
+static int visit_old(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        struct migration_plan *plan = &m->census->plan;
+        struct stat st;
+        int err = backing_stat(folder->fd, found->entry, &st);
+        if (err)
+                return migrator_fail(m, folder, found->name, "look at it", err);
+        err = check_owner(m, folder, found->name, &st);
+        if (!err && S_ISREG(st.st_mode))
+                err = recover_file(m, folder, found, &st);
+        if (err)
+                return err;
+
+        plan->entries++;
+        if (name_needs_side_file(&m->target, found->name) &&
+            !name_needs_side_file(&m->old.keys->settings, found->name))
+                plan->growth += m->block;
+        if (!S_ISREG(st.st_mode) && !S_ISLNK(st.st_mode))
+                return 0;
+
+        ssize_t names = join_group(m, folder, found->name, &st);
+        if (names == 1)
+                count_content(m, folder, found->entry, &st);
+        return names < 0 ? (int)names : 0;
+}
+
+/* Before a migration has begun, such an entry is not a twin of ours: it was left by an earlier
+ * migration away from the very same keys, or came back from a backup. It must not be discarded. */
+static int visit_new(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        m->census->may_have_twins = true;
+        if (m->volume->config.migrating)
+                return 0;
+
+        struct stored_name old;
+        struct stat st;
+        folder_encode(folder, &m->old, found->name, &old);
+        if (backing_stat(folder->fd, old.entry, &st) == -ENOENT)
+                return 0;
+        return migrator_refuse(m, folder, found->name,
+                               "an entry of this name exists under the target's keys too; "
+                               "'xoofs check --repair' sorts that out, or else rename this one",
+                               -EEXIST);
+}
+
+static int visit_stranger(struct migrator *m, const struct found *found)
+{
+        struct census *census = m->census;
+        if (!name_holds_ciphertext(found->entry))
+                return 0;
+
+        census->may_have_twins = true; /* one whose side file was lost in a crash */
+        char *copy = census->stranger_count < MAX_STRANGERS ? strdup(found->entry) : NULL;
+        if (copy)
+                census->strangers[census->stranger_count++] = copy;
+        else
+                census->many_strangers = true;
+        return 0;
+}
+
+bool side_file_is_wanted(const struct migrator *m, const char *entry)
+{
+        const struct census *census = m->census;
+        for (size_t i = 0; i < census->stranger_count; i++)
+                if (names_share_side_file(entry, census->strangers[i]))
+                        return true;
+        return census->many_strangers;
+}
+
+static int visit(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        switch (found->kind) {
+        case FOUND_OLD:
+                return visit_old(m, folder, found);
+        case FOUND_NEW:
+                return visit_new(m, folder, found);
+        case FOUND_STRANGER:
+                return visit_stranger(m, found);
+        default:
+                return 0;
+        }
+}
+
+static int enter(struct migrator *m, struct folder *folder)
+{
+        /* One sync must cover everything, and a mount point cannot be renamed. */
+        if (folder->st.st_dev != m->root->st.st_dev)
+                return migrator_refuse(m, folder, NULL,
+                                       "it lies on another filesystem than the volume's folder",
+                                       -EXDEV);
+        int err = folder->parent ? 0 : check_owner(m, folder, NULL, &folder->st);
+        return !err && m->journal ? folder_attributes_recover(m, folder) : err;
+}
+
+static void pass_over(struct migrator *m)
+{
+        m->census->plan.closed_folders++;
+}
+
+static void add_up_space(struct migrator *m)
+{
+        struct census *census = m->census;
+        struct migration_plan *plan = &census->plan;
+        for (const struct group *group = census->groups; group; group = group->next) {
+                if (group->count < group->links) {
+                        plan->shared_files++;
+                        plan->shared_bytes += group->space;
+                }
+        }
+
+        plan->space_free = migrator_measure_space(m);
+        plan->cannot_punch = census->largest > m->budget && !can_punch(m);
+        plan->largest_whole = plan->cannot_punch ? census->largest : 0;
+        plan->space_needed = plan->growth + plan->shared_bytes + plan->largest_whole + ROOM_TO_WORK;
+}
+
+int census_take(struct migrator *m)
+{
+        static const struct walker walker = { .enter = enter,
+                                              .visit = visit,
+                                              .pass_over = pass_over };
+
+        census_free(m);
+        struct census *census = m->census = calloc(1, sizeof(*census));
+        if (!census || !(census->strangers = calloc(MAX_STRANGERS, sizeof(char *))))
+                return migrator_fail(m, NULL, NULL, "go on", -ENOMEM);
+        census->last_group = &census->groups;
+
+        int err = walk_volume(m, &walker);
+        if (!err)
+                add_up_space(m);
+        return err;
+}
+
+static void free_group(void *value)
+{
+        struct group *group = value;
+        while (group->members) {
+                struct member *member = group->members;
+                group->members = member->next;
+                member_free(member);
+        }
+        free(group);
+}
+
+void census_free(struct migrator *m)
+{
+        struct census *census = m->census;
+        if (!census)
+                return;
+        inode_map_clear(&census->group_of, free_group);
+        for (size_t i = 0; i < census->stranger_count; i++)
+                free(census->strangers[i]);
+        free(census->strangers);
+        free(census);
+        m->census = NULL;
+}

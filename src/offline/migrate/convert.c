@@ -1,0 +1,323 @@
+#include "offline/migrate/convert.h"
+
+#include "offline/migrate/batch.h"
+#include "offline/migrate/crew.h"
+#include "offline/migrate/metadata.h"
+#include "offline/migrate/split.h"
+#include "offline/migrate/walk.h"
+#include "store/convert.h"
+#include "store/dir.h"
+#include "store/side.h"
+
+#include <sys/param.h>
+
+/* Adds a job to this batch or the next. */
+static int queue(struct migrator *m, enum job_kind kind, struct folder *folder, const char *name,
+                 const struct stat *st, struct job **job)
+{
+        uint64_t bytes = kind == JOB_COPY ? twin_space(m, st, name) : m->block;
+        int err = folder_pin(m, folder);
+        if (err)
+                return err;
+
+        err = batch_make_room(m, 1, bytes);
+        struct job *added = err < 0 ? NULL : batch_add(m, kind, folder, name, st);
+        if (job)
+                *job = added;
+        folder_unpin(m, folder);
+        return MIN(err, 0);
+}
+
+static int stat_member(struct migrator *m, const struct member *member, const struct store *store,
+                       struct stat *st)
+{
+        int err = folder_pin(m, member->folder);
+        if (err)
+                return err;
+        struct stored_name name;
+        folder_encode(member->folder, store, member->name, &name);
+        err = backing_stat(member->folder->fd, name.entry, st);
+        folder_unpin(m, member->folder);
+        return err;
+}
+
+/* Discards the twins that an earlier run had not finished. A twin with several names was finished,
+ * and other names of the group may have gone over to it, so its member is moved to the front for
+ * the twin to be adopted. Returns 1 if there is such a member. */
+static int sort_out_twins(struct migrator *m, struct group *group, const struct stat *st)
+{
+        struct member **finished = NULL;
+        bool discards = false;
+        for (struct member **at = &group->members; *at; at = &(*at)->next) {
+                struct stat twin;
+                int err = stat_member(m, *at, &m->new, &twin);
+                if (err == -ENOENT)
+                        continue;
+                if (err)
+                        return migrator_fail(m, (*at)->folder, (*at)->name, "look at it", err);
+
+                if (twin.st_nlink > 1) {
+                        finished = at;
+                        continue;
+                }
+                err = queue(m, JOB_DISCARD, (*at)->folder, (*at)->name, st, NULL);
+                if (err)
+                        return err;
+                discards = true;
+        }
+
+        if (finished && finished != &group->members) {
+                struct member *member = *finished;
+                *finished = member->next;
+                member->next = group->members;
+                group->members = member;
+        }
+        int err = discards ? batch_run(m) : 0;
+        return err ? err : finished != NULL;
+}
+
+static int queue_link(struct migrator *m, const struct member *member, const struct stat *st,
+                      const struct link_source *source)
+{
+        struct job *job;
+        int err = queue(m, JOB_LINK, member->folder, member->name, st, &job);
+        if (!err)
+                job->source = *source;
+        return err;
+}
+
+/* Links every member to a finished inode, in as many batches as it takes. The first goes last: it
+ * is by its name that a resumed run finds the inode. */
+static int link_members(struct migrator *m, const struct group *group, const struct stat *st,
+                        const struct link_source *source)
+{
+        int err = 0;
+        for (const struct member *at = group->members->next; at && !err; at = at->next)
+                err = queue_link(m, at, st, source);
+        if (!err)
+                err = batch_run(m);
+        if (!err && inode_map_get(&m->damaged, st))
+                err = migrator_fail(m, group->members->folder, group->members->name,
+                                    "give it all its new names", -EEXIST);
+        if (!err)
+                err = queue_link(m, group->members, st, source);
+        return err ? err : batch_run(m);
+}
+
+static int copy_large_group(struct migrator *m, const struct group *group, const struct stat *st)
+{
+        const struct member *first = group->members;
+        struct job *job;
+        int err = queue(m, JOB_COPY, first->folder, first->name, st, &job);
+        if (err)
+                return err;
+        job->keep_old = true;
+        err = batch_run(m);
+        if (err || inode_map_get(&m->damaged, st))
+                return err;
+
+        struct stored_name twin;
+        folder_encode(first->folder, &m->new, first->name, &twin);
+        return link_members(m, group, st,
+                            &(struct link_source){ first->folder->fd, twin.entry, NULL });
+}
+
+static int copy_group(struct migrator *m, const struct group *group, const struct stat *st)
+{
+        const struct member *first = group->members;
+        uint64_t bytes = twin_space(m, st, first->name) + (group->count - 1) * m->block;
+        int fits = batch_make_room(m, group->count, bytes);
+        if (fits <= 0)
+                return fits ? fits : copy_large_group(m, group, st);
+
+        struct job *copy = batch_add(m, JOB_COPY, first->folder, first->name, st);
+        for (const struct member *at = first->next; at; at = at->next) {
+                int err = folder_pin(m, at->folder);
+                if (err)
+                        return err;
+                batch_add(m, JOB_LINK, at->folder, at->name, st)->source =
+                        (struct link_source){ first->folder->fd, copy->twin.entry, copy };
+                folder_unpin(m, at->folder);
+        }
+        return 0;
+}
+
+static int split_group(struct migrator *m, const struct group *group, const struct stat *st)
+{
+        int err = batch_run(m);
+        if (!err)
+                err = split_convert(m, group, st);
+        if (err == NOT_SPLIT)
+                return copy_group(m, group, st);
+        if (err == DAMAGED && !m->error)
+                return migrator_leave_behind(m, st, "it is damaged");
+        if (!err)
+                err = link_members(m, group, st,
+                                   &(struct link_source){ m->volume->root, PART_FILE, NULL });
+        if (!err && inode_map_get(&m->damaged, st))
+                err = migrator_fail(m, group->members->folder, group->members->name,
+                                    "give it its new name", -EEXIST);
+        if (!err)
+                err = split_end(m);
+        migrator_measure_space(m);
+        return err;
+}
+
+static bool is_too_large_to_copy(const struct migrator *m, const struct stat *st, const char *name)
+{
+        return S_ISREG(st->st_mode) && twin_space(m, st, name) > m->budget;
+}
+
+static bool can_split(struct migrator *m, const struct group *group, const struct stat *st)
+{
+        return st->st_nlink == group->count && m->journal->part.size == 0 && can_punch(m);
+}
+
+static int convert_group(struct migrator *m, struct group *group)
+{
+        bool resumes_split = group == m->census->split;
+        struct stat st;
+        int err = stat_member(m, group->members, &m->old, &st);
+        if (err)
+                return migrator_fail(m, group->members->folder, group->members->name, "look at it",
+                                     err);
+
+        int adopts =
+                m->census->may_have_twins && !resumes_split ? sort_out_twins(m, group, &st) : 0;
+        err = adopts < 0 ? adopts : folder_pin(m, group->members->folder);
+        if (err)
+                return err;
+
+        bool splits = !adopts && is_too_large_to_copy(m, &st, group->members->name) &&
+                      can_split(m, group, &st);
+        err = splits || resumes_split ? split_group(m, group, &st) : copy_group(m, group, &st);
+        folder_unpin(m, group->members->folder);
+        group->done = true;
+        return err;
+}
+
+/* If the folder was copied without its hard links, each name of the split file is now a file of its
+ * own with the same holes. Those are read through the overlay, while the part file is there. */
+static int copy_detached_names(struct migrator *m)
+{
+        int err = migration_overlay_open(&m->old, m->volume);
+        if (err)
+                return migrator_fail(m, NULL, NULL, "read " JOURNAL_FILE, err);
+
+        for (struct group *group = m->census->groups; group && !err; group = group->next)
+                if (group != m->census->split && group->size == m->journal->part.size)
+                        err = convert_group(m, group);
+        if (!err)
+                err = batch_run(m);
+        migration_overlay_close(&m->old);
+        return err;
+}
+
+int convert_groups(struct migrator *m)
+{
+        struct census *census = m->census;
+        int err = split_check(m);
+        if (!err && census->split && census->split->count < m->journal->part.links)
+                err = copy_detached_names(m);
+        if (!err && census->split)
+                err = convert_group(m, census->split);
+
+        for (struct group *group = census->groups; group && !err; group = group->next)
+                if (!group->done && group->count > 1)
+                        err = migrator_must_stop(m) ? -EINTR : convert_group(m, group);
+        return err ? err : batch_run(m);
+}
+
+static int convert_large_file(struct migrator *m, struct folder *folder, const char *name)
+{
+        struct group group = { .members = member_new(folder, name), .count = 1 };
+        if (!group.members)
+                return migrator_fail(m, NULL, NULL, "go on", -ENOMEM);
+        int err = convert_group(m, &group);
+        member_free(group.members);
+        return err;
+}
+
+static int visit_old(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        struct stat st;
+        int err = backing_stat(folder->fd, found->entry, &st);
+        if (err == -ENOENT || (!err && (S_ISDIR(st.st_mode) || inode_map_get(&m->damaged, &st))))
+                return 0;
+        if (err)
+                return migrator_fail(m, folder, found->name, "look at it", err);
+
+        if (!S_ISREG(st.st_mode) && !S_ISLNK(st.st_mode))
+                return queue(m, JOB_RENAME, folder, found->name, &st, NULL);
+        if (is_too_large_to_copy(m, &st, found->name))
+                return convert_large_file(m, folder, found->name);
+        return queue(m, JOB_COPY, folder, found->name, &st, NULL);
+}
+
+/* A crash can part an old entry from its side file, which would go on showing the name. */
+static int visit_side_file(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        char entry[NAME_MAX + 1];
+        side_file_entry(found->entry, entry);
+
+        struct stat st;
+        struct plain_name name;
+        if (backing_stat(folder->fd, entry, &st) != -ENOENT ||
+            dir_decode(&m->old, folder->fd, m->old.keys, entry, &name) < 0)
+                return 0;
+
+        /* With no successor, it may be all that is left of the name of a mangled entry. */
+        struct stored_name twin;
+        folder_encode(folder, &m->new, name.text, &twin);
+        if (m->census->stranger_count && backing_stat(folder->fd, twin.entry, &st) < 0)
+                return 0;
+        return queue(m, JOB_ORPHAN, folder, entry, NULL, NULL);
+}
+
+static int visit(struct migrator *m, struct folder *folder, const struct found *found)
+{
+        if (found->kind == FOUND_OLD)
+                return visit_old(m, folder, found);
+        return found->kind == FOUND_SIDE ? visit_side_file(m, folder, found) : 0;
+}
+
+int folder_needs_work(struct migrator *m, const struct folder *folder, bool *id_file)
+{
+        struct dir_id id;
+        struct stat st;
+        *id_file = folder->has_id && side_read_id(&m->new, folder->fd, m->new.keys, &id) < 0 &&
+                   !(backing_stat(folder->fd, DIR_ID_FILE, &st) == 0 && S_ISDIR(st.st_mode));
+
+        int attributes = folder_attributes_count(m, folder->fd, crew_spare_buffer(m->crew));
+        if (attributes < 0)
+                return migrator_fail(m, folder, NULL, "read its attributes", attributes);
+        return *id_file || attributes > 0;
+}
+
+static int enter(struct migrator *m, struct folder *folder)
+{
+        bool id_file;
+        int needs_work = folder_needs_work(m, folder, &id_file);
+        if (needs_work <= 0)
+                return needs_work;
+
+        struct job *job;
+        int err = queue(m, JOB_FOLDER, folder, NULL, NULL, &job);
+        if (!err)
+                job->replaces_id_file = id_file;
+        return err;
+}
+
+static int leave(struct migrator *m, struct folder *folder)
+{
+        if (!folder->under_old_name || inode_map_get(&m->damaged, &folder->st))
+                return 0;
+        return queue(m, JOB_RENAME, folder->parent, folder->name, &folder->st, NULL);
+}
+
+int convert_tree(struct migrator *m)
+{
+        static const struct walker walker = { .enter = enter, .visit = visit, .leave = leave };
+        int err = walk_volume(m, &walker);
+        return err ? err : batch_run(m);
+}

@@ -1,0 +1,16 @@
+/* The walk that turns every old entry into jobs. */
+#ifndef MIGRATE_CONVERT_H
+#define MIGRATE_CONVERT_H
+
+#include "offline/migrate/folder.h"
+
+/* Converts the file that an earlier run left split, and the census's groups of hard links. */
+int convert_groups(struct migrator *m);
+
+/* Converts everything else. */
+int convert_tree(struct migrator *m);
+
+/* Returns 1 if a folder's id file or attributes are not yet under the new keys. */
+int folder_needs_work(struct migrator *m, const struct folder *folder, bool *id_file);
+
+#endif

@@ -1,0 +1,382 @@
+#include "offline/migrate/job.h"
+
+#include "offline/migrate/crew.h"
+#include "offline/migrate/metadata.h"
+#include "offline/migrate/stream.h"
+#include "store/convert.h"
+#include "store/dir.h"
+#include "store/side.h"
+#include "store/symlink.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A file up to this size is written in one go from its start, and needs no size set first. */
+#define SMALL_FILE 3072
+
+/* Both forms of a regular file, open. */
+struct pair {
+        struct store_file old, new;
+        struct stream stream;
+};
+
+static mode_t lent_permissions(const struct job *job)
+{
+        return job->note ? S_IRUSR : 0;
+}
+
+static int open_twin(struct migrator *m, const struct job *job, int flags)
+{
+        return backing_open(&m->new, job->folder->fd, job->twin.entry, flags);
+}
+
+static int remove_twin(const struct job *job)
+{
+        int err = or_errno(unlinkat(job->folder->fd, job->twin.entry, 0));
+        return err == -ENOENT ? 0 : err;
+}
+
+/* Takes over the twin's descriptor, which may be an error. pair_close follows in any case. */
+static int pair_open(struct pair *pair, struct migrator *m, const struct job *job, int twin,
+                     uint8_t *buffer)
+{
+        int old = backing_open(&m->old, job->folder->fd, job->old_entry, O_RDONLY);
+        file_init(&pair->old, &m->old, m->old.keys, old);
+        file_init(&pair->new, &m->new, m->new.keys, twin);
+        pair->stream =
+                (struct stream){ .m = m, .from = &pair->old, .to = &pair->new, .buffer = buffer };
+        if (old < 0 || twin < 0)
+                return old < 0 ? old : twin;
+
+        struct file_state state;
+        int err = file_inspect(&pair->old, &state);
+        if (err == -EIO || (!err && state.header == HEADER_DAMAGED))
+                return DAMAGED;
+        if (!err)
+                pair->stream.size = state.size;
+        return err;
+}
+
+static int pair_close(struct pair *pair, int err)
+{
+        if (pair->old.fd >= 0)
+                close(pair->old.fd);
+        if (pair->new.fd >= 0 && close(pair->new.fd) < 0 && !err)
+                err = -errno;
+        file_destroy(&pair->old);
+        file_destroy(&pair->new);
+        return err;
+}
+
+static int build_file(struct migrator *m, struct job *job, int twin, uint8_t *buffer)
+{
+        struct pair pair;
+        int err = pair_open(&pair, m, job, twin, buffer);
+        off_t size = pair.stream.size;
+        if (!err && size > SMALL_FILE)
+                err = file_truncate(&pair.new, size);
+        if (!err) {
+                pair.stream.counts_as_progress = !buffer;
+                off_t reached = stream_copy(&pair.stream, (struct extent){ 0, size }, UINT64_MAX);
+                err = reached < 0 ? (int)reached : 0;
+                job->counted = buffer ? 0 : pair.stream.copied;
+        }
+        if (!err)
+                err = attributes_copy(m, pair.old.fd, twin, job->inherits_acl,
+                                      buffer ? buffer : crew_spare_buffer(m->crew));
+        if (!err)
+                err = inode_copy(twin, &job->st, lent_permissions(job));
+        if (!err && m->sync_each)
+                err = or_errno(fsync(twin));
+        return pair_close(&pair, err);
+}
+
+static int compare_files(struct migrator *m, const struct job *job, uint8_t *buffer)
+{
+        struct pair pair;
+        int err = pair_open(&pair, m, job, open_twin(m, job, O_RDONLY), buffer);
+        if (err)
+                return pair_close(&pair, err);
+
+        if (!buffer)
+                forget_cached(pair.new.fd);
+        struct file_state state;
+        err = file_inspect(&pair.new, &state);
+        if (!err &&
+            (state.size != pair.stream.size || (state.size && state.header != HEADER_VALID)))
+                err = MISMATCH;
+        if (!err)
+                err = stream_compare(&pair.stream, (struct extent){ 0, state.size });
+        if (!err)
+                err = attributes_compare(m, pair.old.fd, pair.new.fd,
+                                         buffer ? buffer : crew_spare_buffer(m->crew));
+        return pair_close(&pair, err);
+}
+
+static int read_old_target(const struct migrator *m, const struct job *job, char target[PATH_MAX])
+{
+        int err = symlink_read(m->old.keys, job->folder->fd, job->old_entry, target);
+        return err == -EIO ? DAMAGED : err;
+}
+
+/* Reading a symlink changes its access time. */
+static int restore_symlink_times(const struct job *job, const char *entry)
+{
+        const struct timespec times[] = { job->st.st_atim, job->st.st_mtim };
+        return or_errno(utimensat(job->folder->fd, entry, times, AT_SYMLINK_NOFOLLOW));
+}
+
+static int compare_symlinks(const struct migrator *m, const struct job *job)
+{
+        char old[PATH_MAX] = "", new[PATH_MAX] = "";
+        int err = read_old_target(m, job, old);
+        if (!err && (symlink_read(m->new.keys, job->folder->fd, job->twin.entry, new) < 0 ||
+                     sodium_memcmp(old, new, strlen(old) + 1) != 0))
+                err = MISMATCH;
+        sodium_memzero(old, sizeof(old));
+        sodium_memzero(new, sizeof(new));
+        return err ? err : restore_symlink_times(job, job->twin.entry);
+}
+
+static int compare(struct migrator *m, const struct job *job, uint8_t *buffer)
+{
+        return S_ISLNK(job->st.st_mode) ? compare_symlinks(m, job) : compare_files(m, job, buffer);
+}
+
+static int copy_inode_to_twin(struct migrator *m, const struct job *job, mode_t extra)
+{
+        int fd = open_twin(m, job, O_PATH);
+        if (fd < 0)
+                return fd;
+        int err = inode_copy(fd, &job->st, extra);
+        close(fd);
+        return err;
+}
+
+static int build_symlink(struct migrator *m, struct job *job)
+{
+        char target[PATH_MAX], stored[PATH_MAX];
+        int err = read_old_target(m, job, target);
+        restore_symlink_times(job, job->old_entry);
+        if (!err)
+                err = symlink_encode(m->new.keys, target, stored);
+        sodium_memzero(target, sizeof(target));
+        if (!err)
+                err = or_errno(symlinkat(stored, job->folder->fd, job->twin.entry));
+        job->made_twin = !err;
+        return err ? err : copy_inode_to_twin(m, job, 0);
+}
+
+/* -EEXIST if there is a twin already. */
+static int build_copy(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        if (S_ISLNK(job->st.st_mode))
+                return build_symlink(m, job);
+
+        mode_t mode = (job->st.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR;
+        int fd = openat(job->folder->fd, job->twin.entry, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                        mode);
+        if (fd < 0)
+                return -errno;
+        job->made_twin = true;
+        return build_file(m, job, fd, buffer);
+}
+
+/* A twin with further names may be the only form of those, so a fresh copy would split a group of
+ * hard links. It is kept if it compares equal. */
+static int adopt_twin(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        struct stat st;
+        int err = backing_stat(job->folder->fd, job->twin.entry, &st);
+        if (err)
+                return err;
+        if (st.st_nlink < 2 || (st.st_mode ^ job->st.st_mode) & S_IFMT)
+                return MISMATCH;
+        err = copy_inode_to_twin(m, job, lent_permissions(job));
+        return err ? err : compare(m, job, buffer);
+}
+
+static int copy(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        int err = build_copy(m, job, buffer);
+        if (err == DAMAGED && !job->made_twin)
+                job->made_twin = true; /* an unfinished one must not come to light */
+        if (err != -EEXIST)
+                return err;
+
+        err = adopt_twin(m, job, buffer);
+        if (err != MISMATCH && err != DAMAGED)
+                return err;
+        err = remove_twin(job);
+        return err ? err : build_copy(m, job, buffer);
+}
+
+static int name_twin(struct migrator *m, struct job *job)
+{
+        folder_encode(job->folder, &m->new, job->name, &job->twin);
+        if (job->kind == JOB_DISCARD)
+                return 0;
+        int err = side_write_name(&m->new, job->folder->fd, &job->twin, m->sync_each);
+        if (!err && m->privileged)
+                side_file_give(job->folder->fd, &job->twin, job->st.st_uid, job->st.st_gid);
+        return err;
+}
+
+static int build_folder(struct migrator *m, const struct job *job, uint8_t *buffer)
+{
+        const struct folder *folder = job->folder;
+        int err = folder_attributes_add(m, folder->fd, buffer);
+        if (!err && job->replaces_id_file)
+                err = id_file_stage(folder->fd, m->new.keys, &folder->id, m->sync_each);
+        return err;
+}
+
+int job_build(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        if (migrator_must_stop(m))
+                return -EINTR;
+        if (job->kind == JOB_ORPHAN)
+                return 0;
+        if (job->kind == JOB_FOLDER)
+                return build_folder(m, job, buffer);
+
+        int err = name_twin(m, job);
+        if (!err && job->kind == JOB_COPY)
+                err = copy(m, job, buffer);
+        if (!err && job->kind == JOB_DISCARD)
+                err = remove_twin(job);
+        return err;
+}
+
+static int verify_name(const struct migrator *m, const struct job *job)
+{
+        struct plain_name name;
+        int err = dir_decode(&m->new, job->folder->fd, m->new.keys, job->twin.entry, &name);
+        return err == -EBADMSG || (!err && strcmp(name.text, job->name) != 0) ? MISMATCH : err;
+}
+
+int job_verify(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        const struct folder *folder = job->folder;
+        if (job->kind == JOB_ORPHAN || job->kind == JOB_DISCARD)
+                return 0;
+        if (job->kind == JOB_FOLDER) {
+                int err = job->replaces_id_file
+                                  ? id_file_check_staged(folder->fd, m->new.keys, &folder->id)
+                                  : 0;
+                return err == -EBADMSG ? MISMATCH : err;
+        }
+
+        int err = verify_name(m, job);
+        return !err && job->kind == JOB_COPY ? compare(m, job, buffer) : err;
+}
+
+static bool twin_is_source(const struct job *job)
+{
+        struct stat source, twin;
+        return backing_stat(job->source.dir, job->source.entry, &source) == 0 &&
+               backing_stat(job->folder->fd, job->twin.entry, &twin) == 0 &&
+               source.st_ino == twin.st_ino;
+}
+
+static int link_twin(const struct job *job)
+{
+        return or_errno(
+                linkat(job->source.dir, job->source.entry, job->folder->fd, job->twin.entry, 0));
+}
+
+int job_link(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        (void)m;
+        (void)buffer;
+        if (job->kind != JOB_LINK)
+                return 0;
+        if (job->source.job && job->source.job->err)
+                return job->source.job->err;
+
+        int err = link_twin(job);
+        if (err != -EEXIST)
+                return err;
+        if (twin_is_source(job))
+                return 0;
+        err = remove_twin(job);
+        return err ? err : link_twin(job);
+}
+
+/* Never replaces: we make no twin of such an entry, so what has the name is not ours to remove.
+ * RENAME_NOREPLACE would do, but NFS lacks it. */
+static int rename_entry(const struct job *job)
+{
+        int dir = job->folder->fd;
+        struct stat st;
+        int err = backing_stat(dir, job->twin.entry, &st);
+        if (err != -ENOENT)
+                return err ? err : -EEXIST;
+        return or_errno(renameat(dir, job->old_entry, dir, job->twin.entry));
+}
+
+static int release_folder(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        int remaining = folder_attributes_drop(m, job->folder->fd, buffer);
+        if (remaining < 0)
+                return remaining;
+        job->attributes_remain = remaining > 0;
+        return job->replaces_id_file ? id_file_commit(job->folder->fd) : 0;
+}
+
+int job_release(struct migrator *m, struct job *job, uint8_t *buffer)
+{
+        switch (job->kind) {
+        case JOB_COPY:
+        case JOB_LINK:
+                return job->keep_old ? 0 : or_errno(unlinkat(job->folder->fd, job->old_entry, 0));
+        case JOB_RENAME:
+                return rename_entry(job);
+        case JOB_FOLDER:
+                return release_folder(m, job, buffer);
+        default:
+                return 0;
+        }
+}
+
+void job_undo(struct job *job)
+{
+        if (job->made_twin)
+                remove_twin(job);
+
+        struct stat st;
+        if (job->twin.side[0] && backing_stat(job->folder->fd, job->twin.entry, &st) == -ENOENT)
+                side_remove_name(job->folder->fd, job->twin.entry);
+}
+
+bool job_needs_loan(const struct migrator *m, const struct job *job)
+{
+        return job->kind == JOB_COPY && !m->privileged && !(job->st.st_mode & S_IRUSR);
+}
+
+static int set_old_mode(struct migrator *m, const struct job *job, mode_t extra)
+{
+        int fd = backing_open(&m->old, job->folder->fd, job->old_entry, O_PATH);
+        if (fd < 0)
+                return fd;
+        int err = backing_chmod(fd, (job->st.st_mode & ALLPERMS) | extra);
+        close(fd);
+        return err;
+}
+
+int job_lend(struct migrator *m, struct job *job)
+{
+        return set_old_mode(m, job, S_IRUSR);
+}
+
+int job_end_loan(struct migrator *m, struct job *job)
+{
+        int err = set_old_mode(m, job, 0);
+        if (err)
+                return err;
+        job->note->state = NOTE_SETTLED;
+        return job->err ? 0 : copy_inode_to_twin(m, job, 0);
+}
