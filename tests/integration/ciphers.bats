@@ -124,3 +124,12 @@ passes_all() {
         XOOFS_BACKEND=mmx fails_with "XOOFS_BACKEND is 'mmx', but this CPU can run only: portable" \
                 xoofs bench
 }
+
+@test "an older x86 CPU runs only the kernels that it has instructions for" {
+        [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 build"
+        command -v qemu-x86_64 || skip "needs qemu-x86_64"
+        run -0 qemu-x86_64 -cpu qemu64 "$XOOFS" selftest
+        contains "$output" "ssse3: skipped"
+        run -0 qemu-x86_64 -cpu core2duo "$XOOFS" selftest
+        contains "$output" $'ssse3: 16 passed, 0 failed\navx2: skipped'
+}

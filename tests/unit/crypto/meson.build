@@ -6,6 +6,7 @@ crypto_support = declare_dependency(
   dependencies: [crypto_dep, cmocka])
 
 crypto_tests = {
+  'choice': [],
   'family': [],
   'kernels': [],
   'library': [declare_dependency(link_with: xoocrypto)],
@@ -28,7 +29,8 @@ endif
 
 # Objects come before libraries on the linker's command line, so these replace the shipped ones.
 crypto_variants = { '': [] }
-if cc.has_header('simde/x86/avx512.h')
+# Only with GCC: SIMDe 0.8's types clash with Clang 19's own.
+if cc.get_id() == 'gcc' and cc.has_header('simde/x86/avx512.h')
   emulated_avx512 = static_library('emulated-avx512', 'emulated_avx512.c', x86_64_tier,
                                    c_args: ['-DLANES=16', '-DEMULATE_AVX512', '-mssse3', '-Wno-psabi'],
                                    override_options: ['optimization=1', 'debug=false', 'b_sanitize=none'],
@@ -41,7 +43,7 @@ if cc.has_header('simde/x86/avx512.h')
          suite: 'crypto', timeout: 120)
   endforeach
 else
-  warning('SIMDe is missing, so the AVX-512 kernels are tested only if this CPU can run them')
+  message('Without GCC and SIMDe, the AVX-512 kernels are tested only if this CPU can run them')
 endif
 
 valgrind = find_program('valgrind', required: false)
