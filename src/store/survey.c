@@ -155,7 +155,7 @@ static enum id_file read_id(const struct keyring *ring, int dir, struct dir_id *
                         break;
         }
         enum id_file state = *err == -ENOENT ? ID_FILE_MISSING : ID_FILE_DAMAGED;
-        if (*err == -ENOENT || *err == -EBADMSG || *err == -EIO)
+        if (*err == -ENOENT || *err == -EBADMSG || *err == -EIO || *err == -EACCES)
                 *err = 0;
         return state;
 }

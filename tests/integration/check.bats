@@ -1,0 +1,438 @@
+#!/usr/bin/env bats
+# check, and check --repair.
+
+load helpers
+load offline
+
+LONG=$(repeat l 200)
+
+setup() {
+        make_scratch
+        mkdir plain
+}
+
+# The check finds problems, a repair leaves none, and a second repair has nothing to do. Leaves the
+# first check's findings in $found and the tree in ./out.
+repair_fully() {
+        run -4 offline check
+        found=$output
+        run -0 offline check --repair
+        local before
+        before=$(volume_state)
+        run -0 offline check --repair
+        equal "$(volume_state)" "$before"
+        run -0 offline check
+        offline export out
+}
+
+# The contents of the small files below a folder, whatever they are called.
+contents() {
+        find "$1" -type f -exec cat {} + | sort | xargs
+}
+
+side_file() {
+        echo "${1%.long}.name"
+}
+
+has_previous_keys() {
+        grep -q '"previous"' "$VOL/xoofs.conf"
+}
+
+@test "a sound volume passes, and check says what it cannot see without integrity" {
+        random_file plain/file 10000
+        fill_volume
+        flip_byte "$(backing file)" 9000
+        run -0 --separate-stderr offline check
+        equal "$output" ""
+        # shellcheck disable=SC2154 # run sets it.
+        contains "$stderr" "cannot be detected"
+
+        VOL=$SCRATCH/second
+        mkdir "$VOL"
+        fill_volume --integrity
+        run -0 offline check
+        [[ $output != *"cannot be detected"* ]]
+}
+
+@test "each stretch of damage is named by path and offset, and a repair leaves it as it is" {
+        mkdir plain/dir
+        random_file plain/dir/file 600000
+        ln plain/dir/file plain/second-name
+        fill_volume --integrity
+        local file offset
+        file=$(backing dir/file)
+        for offset in 1030 $((8192 + 63 * 4096)) $((8192 + 64 * 4096)) $((8192 + 100 * 4096)); do
+                flip_byte "$file" "$offset"
+        done
+        cp "$file" before
+        run -4 offline check --repair
+        contains "$output" "damaged: /dir/file: 480 bytes at offset 480 are damaged"
+        contains "$output" "/dir/file: 8128 bytes at offset $((3840 + 63 * 4064)) are"
+        contains "$output" "/dir/file: 4064 bytes at offset $((3840 + 100 * 4064)) are"
+        contains "$output" "/second-name: 480 bytes at offset 480"
+        cmp "$file" before
+}
+
+@test "bad headers, cut files, symlinks and attributes are found even without integrity" {
+        local name
+        for name in header blank cut attribute; do
+                random_file "plain/$name" 5000
+        done
+        setfattr -n user.note -v kept plain/attribute
+        ln -s target plain/link
+        fill_volume
+        local header blank cut attribute link stored
+        header=$(backing header) blank=$(backing blank) cut=$(backing cut)
+        attribute=$(backing attribute) link=$(backing link)
+        stored=$(getfattr --absolute-names "$attribute" | grep ^user)
+        flip_byte "$header" 0
+        dd if=/dev/zero of="$blank" bs=512 count=1 conv=notrunc status=none
+        truncate -s 20 "$cut"
+        setfattr -n "$stored" -v short "$attribute"
+        setfattr -n user.xoofs.rot -v x "$attribute"
+        ln -sfn /etc/passwd "$link"
+
+        run -4 offline check
+        contains "$output" "/header: its header is damaged"
+        contains "$output" "/blank: its header is lost"
+        contains "$output" "/cut: its backing file was cut short"
+        contains "$output" "/attribute: its attribute user.note is damaged"
+        contains "$output" "stored as user.xoofs.rot"
+        contains "$output" "/link: the symlink's target is damaged"
+}
+
+@test "what a crash leaves is no damage" {
+        random_file plain/appended 20000
+        truncate -s 1T plain/holes
+        mkdir plain/new
+        touch "plain/$LONG"
+        fill_volume --integrity
+        local appended holes
+        appended=$(backing appended) holes=$(backing holes)
+        rm -f "$(backing new)/xoofs.dir" "$(backing "$LONG")"
+        truncate -s 16384 "$appended"
+        dd if=/dev/zero of="$holes" bs=512 count=1 conv=notrunc status=none
+        run -0 offline check
+        contains "$output" "note: /appended: it ends abruptly"
+}
+
+@test "strays are a note, and stay where they are" {
+        echo text >plain/file
+        fill_volume
+        local file before
+        file=$(backing file)
+        mkdir "$VOL/lost+found" "$VOL/.stfolder"
+        echo junk | tee "$VOL/.DS_Store" "$VOL/desktop.ini" >"$file:Zone.Identifier"
+        cp "$file" "$VOL/.syncthing.${file##*/}.tmp"
+        cp -a "$VOL" copy
+        mv copy "$VOL/backup"
+        cp "$VOL/xoofs.conf" "$VOL/xoofs (conflicted copy).conf"
+        before=$(volume_state)
+        run -0 offline check --repair
+        equal "$(grep -c '^note: .*stray' <<<"$output")" 8
+        equal "$(volume_state)" "$before"
+}
+
+@test "id files and either copy of the configuration are restored, and times are kept" {
+        mkdir plain/{missing,empty,flipped,childless}
+        touch plain/{missing,empty,flipped}/file
+        fill_volume
+        local missing empty flipped childless copy
+        missing=$(backing missing) empty=$(backing empty) flipped=$(backing flipped)
+        childless=$(backing childless)
+        cp "$missing/xoofs.dir" id
+        chmod u+w "$VOL"/*/xoofs.dir
+        rm "$missing/xoofs.dir"
+        touch -r plain/missing "$missing"
+        truncate -s 0 "$empty/xoofs.dir" "$childless/xoofs.dir"
+        flip_byte "$flipped/xoofs.dir" 5
+        repair_fully
+        contains "$found" "/missing: its id file xoofs.dir is missing"
+        contains "$found" "/flipped: its id file xoofs.dir is damaged"
+        identical plain out
+        cmp id "$missing/xoofs.dir"
+
+        for copy in xoofs.conf xoofs.conf.bak; do
+                flip_byte "$VOL/$copy" 40
+                rm -r out
+                repair_fully
+                contains "$found" "$copy is missing or damaged"
+                cmp "$VOL/xoofs.conf" "$VOL/xoofs.conf.bak"
+        done
+}
+
+@test "an empty root with a corrupt id file is mended, but a foreign configuration is refused" {
+        make_volume
+        cp "$VOL/xoofs.conf" foreign.conf
+        chmod u+w "$VOL/xoofs.dir"
+        flip_byte "$VOL/xoofs.dir" 0
+        run -4 offline ls
+        repair_fully
+
+        VOL=$SCRATCH/second
+        mkdir "$VOL"
+        touch plain/empty
+        echo text >plain/file
+        fill_volume
+        cp foreign.conf "$VOL/xoofs.conf"
+        local before
+        before=$(volume_state)
+        run -4 offline check --repair
+        contains "$output" "belongs to another volume"
+        equal "$(volume_state)" "$before"
+}
+
+@test "conflict copies of files, symlinks and directories are adopted under names that say so" {
+        mkdir plain/dir
+        echo inner >plain/dir/file
+        echo text >plain/report.txt
+        ln -s report.txt plain/link
+        fill_volume
+        local report dir link suffix
+        report=$(backing report.txt) dir=$(backing dir) link=$(backing link)
+        for suffix in ' (conflicted copy)' .sync-conflict-20260101-120000-ABCDEFG -laptop; do
+                cp -a "$report" "$report$suffix"
+        done
+        cp -a "$dir" "$dir (1)"
+        mv "$link" "$link 2"
+        repair_fully
+        contains "$found" "/report.txt: has a hidden conflict copy"
+        equal "$(cat out/report{,' (conflict copy'{,' 2',' 3'}')'}.txt | xargs)" "text text text text"
+        equal "$(cat "out/dir (conflict copy)/file")" inner
+        equal "$(readlink "out/link (conflict copy)")" report.txt
+}
+
+@test "conflict copies of long names, their side files and the id file are sorted out" {
+        local widest
+        widest=$(repeat é 125).text
+        echo one >"plain/$widest"
+        echo two >"plain/$LONG"
+        fill_volume
+        local one two
+        one=$(backing "$widest") two=$(backing "$LONG")
+        cp "$one" "${one%.long} (conflicted copy).long"
+        cp "$one" "$one.sync-conflict-1"
+        cp "$(side_file "$one")" "${one%.long} (conflicted copy).name"
+        cp "$two" "${two%.long}.sync-conflict-1.long"
+        mv "$(side_file "$two")" "${two%.long}.sync-conflict-1.name"
+        cp "$VOL/xoofs.dir" "$VOL/xoofs (conflicted copy).dir"
+        cp "$VOL/xoofs.dir" "$VOL/xoofs.sync-conflict-1.dir"
+        repair_fully
+        equal "$(contents out)" "one one one two two"
+        equal "$(cat "out/$LONG" "out/$LONG (conflict copy)")" $'two\ntwo'
+        equal "$(cat "out/$(repeat é 117) (conflict copy).text")" one
+        equal "$(find "$VOL" -name '*conflict*')" ""
+}
+
+@test "two directories that were merged show the files of both" {
+        mkdir plain/{here,there}
+        echo mine >plain/here/same
+        echo theirs >plain/there/same
+        echo long >"plain/there/$LONG"
+        fill_volume
+        local here there
+        here=$(backing here) there=$(backing there)
+        mv "$there/xoofs.dir" "$here/xoofs.sync-conflict-1.dir"
+        mv "$there"/* "$here"
+        repair_fully
+        contains "$found" "/here/same: hidden, since two directories were merged"
+        equal "$(cat out/here/{same,"same (conflict copy)","$LONG (conflict copy)"} | xargs)" \
+                "mine theirs long"
+}
+
+@test "a misplaced entry is adopted, and does not outvote the others when the id file is lost" {
+        mkdir plain/dir
+        touch plain/dir/{a,b,c}
+        echo moved >plain/file.txt
+        fill_volume
+        local dir
+        dir=$(backing dir)
+        mv "$(backing file.txt)" "$dir"
+        rm -f "$dir/xoofs.dir"
+        repair_fully
+        equal "$(ls out/dir)" $'a\nb\nc\nfile (misplaced).txt'
+}
+
+@test "entries whose names are lost become reachable" {
+        mkdir plain/dir
+        echo inner >plain/dir/file
+        echo rotten >plain/rotten
+        echo renamed >plain/renamed
+        echo long >"plain/$LONG"
+        fill_volume
+        local dir rotten renamed
+        dir=$(backing dir) rotten=$(backing rotten) renamed=$(backing renamed)
+        rm -f "$(side_file "$(backing "$LONG")")"
+        mv "$dir" "$VOL/$(repeat A 43)"
+        mv "$rotten" "${rotten%?}"
+        mv "$renamed" "$VOL/holiday.jpg"
+        repair_fully
+        contains "$found" "/[holiday.jpg]: hidden, since its name is lost"
+        equal "$(cat out/recovered-*/file)" inner
+        equal "$(contents out)" "inner long renamed rotten"
+}
+
+@test "an entry of another volume is reported, and keeps its name" {
+        echo text >plain/file
+        fill_volume
+        local foreign
+        foreign=$(backing file)
+        VOL=$SCRATCH/second
+        mkdir "$VOL"
+        make_volume
+        cp "$foreign" "$VOL"
+        run -4 offline check --repair
+        contains "$output" "${foreign##*/} deciphers"
+        cmp "$foreign" "$VOL/${foreign##*/}"
+}
+
+@test "anything in the place of a side file is survived, and neither followed nor deleted" {
+        mkdir plain/{fifo,symlink,huge,directory,content} outside
+        local name
+        for name in fifo symlink huge directory content; do
+                echo "$name" >"plain/$name/$LONG"
+        done
+        echo precious >plain/precious
+        echo untouched >outside/victim
+        fill_volume
+        local -A dirs
+        for name in fifo symlink huge directory content; do
+                dirs[$name]=$(backing "$name")
+        done
+        local before file
+        before=$(describe outside)
+        for name in fifo symlink huge directory; do
+                for file in "${dirs[$name]}"/{xoofs.dir,*.name}; do
+                        rm -f "$file"
+                        case $name in
+                        fifo) mkfifo "$file" ;;
+                        symlink) ln -s "$SCRATCH/outside/victim" "$file" ;;
+                        huge) truncate -s 1T "$file" ;;
+                        directory) mkdir "$file" && echo data >"$file/data" ;;
+                        esac
+                done
+        done
+        mv -f "$(backing precious)" "${dirs[content]}/xoofs.dir"
+        ln -s "$SCRATCH/outside/victim" "$VOL/xoofs.repair"
+        ln -s "$SCRATCH/outside" "$VOL/elsewhere"
+
+        repair_fully
+        equal "$(contents out)" "content directory fifo huge precious symlink"
+        equal "$(describe outside)" "$before"
+        equal "$(cat "${dirs[directory]}"/set-aside-*/data | xargs)" "data data"
+}
+
+@test "an ordinary user repairs inside a 0555 directory, and is told what cannot be read" {
+        mkdir plain/locked
+        echo text >"plain/locked/$LONG"
+        use_ordinary_user
+        fill_volume
+        local locked file
+        locked=$(backing locked) file=$(backing "locked/$LONG")
+        cp -a "$file" "$file (conflicted copy)"
+        rm -f "$locked/xoofs.dir"
+        chmod 555 "$locked"
+        repair_fully
+        equal "$(contents out)" "text text"
+        equal "$(stat -c %a "$locked")" 555
+
+        chmod 200 "$file"
+        run -1 offline check
+        contains "$output" "failed: /locked/$LONG: cannot check it: Permission denied"
+        offline check --repair
+        equal "$(stat -c %a "$file")" 200
+}
+
+@test "a sector that the disk cannot read is told apart from a damaged one" {
+        random_file plain/file 20000
+        fill_volume
+        # The first read is of the header.
+        ONLY_ON=$(backing file) run -4 injecting pread64:error=EIO:when=2+ check
+        contains "$output" "/file: 20000 bytes at offset 0 cannot be read from the disk"
+}
+
+# Leaves a file with one damaged sector behind, under two names, and a conflict copy of a directory.
+migrate_with_damage() {
+        mkdir plain/dir
+        random_file plain/bad.bin 30000
+        ln plain/bad.bin plain/second-name
+        echo inner >"plain/dir/$LONG"
+        ln -s target plain/dir/link
+        setfattr -n user.note -v kept plain/bad.bin plain/dir
+        chmod 440 plain/bad.bin
+        fill_volume --integrity
+        local bad dir
+        bad=$(backing bad.bin) dir=$(backing dir)
+        chmod u+w "$bad"
+        flip_byte "$bad" 8192
+        chmod u-w "$bad"
+        touch -r plain/bad.bin "$bad"
+        cp -a "$dir" "$dir (conflicted copy)"
+        run -4 offline migrate --yes --new-key --cipher adiantum --no-integrity "${CHEAP_KDF[@]}"
+        has_previous_keys
+
+        cp plain/bad.bin expected
+        chmod u+w expected
+        dd if=/dev/zero of=expected bs=1 seek=3840 count=4064 conv=notrunc status=none
+}
+
+is_salvaged() {
+        cmp expected "out/bad (salvaged).bin" &&
+                cmp expected "out/second-name (salvaged)" &&
+                equal "$(stat -c '%a %y' "out/bad (salvaged).bin")" \
+                        "$(stat -c '%a %y' plain/bad.bin)" &&
+                equal "$(getfattr --only-values -n user.note out/bad* out/dir*)" keptkeptkept
+}
+
+@test "what a migration left behind is salvaged, and its keys are then dropped" {
+        migrate_with_damage
+        repair_fully
+        contains "$found" "/bad.bin: hidden, since a migration left it behind"
+        contains "$found" "/bad.bin: 4064 bytes at offset 3840 are damaged"
+        is_salvaged
+        identical plain/dir "out/dir (conflict copy)"
+        [[ "out/bad (salvaged).bin" -ef "out/second-name (salvaged)" ]]
+        run ! has_previous_keys
+}
+
+@test "a left-behind file that cannot be read at all is kept, and so are its keys" {
+        random_file plain/file 5000
+        fill_volume
+        local file
+        file=$(backing file)
+        flip_byte "$file" 0
+        cp "$file" before
+        run -4 offline migrate --yes --cipher adiantum
+        run -4 offline check --repair
+        contains "$output" "damaged: /file: its header is damaged"
+        has_previous_keys
+
+        file=$(find "$VOL" -type f ! -name 'xoofs.*')
+        cmp "$file" before
+        flip_byte "$file" 0
+        repair_fully
+        cmp out/file plain/file
+        run ! has_previous_keys
+}
+
+@test "a repair that is killed at any step, or finds the disk full, ends the same when run again" {
+        migrate_with_damage
+        mv "$VOL" damaged
+        local fault step stops=0
+        for fault in renameat,renameat2:signal=KILL unlinkat:signal=KILL fsync:signal=KILL \
+                pwrite64:error=ENOSPC; do
+                for ((step = 1; ; step++)); do
+                        rm -rf "$VOL" out
+                        cp -a damaged "$VOL"
+                        run injecting "$fault:when=$step" check --repair
+                        ((status != 0)) || break
+                        stops=$((stops + 1))
+                        run -0 offline check --repair
+                        offline export out
+                        is_salvaged
+                        same_tree plain/dir "out/dir (conflict copy)"
+                        equal "$(find out | wc -l)" 9
+                done
+        done
+        ((stops > 20))
+}

@@ -1,0 +1,398 @@
+#!/usr/bin/env bats
+# ls, cat, export and import.
+
+load helpers
+load offline
+
+setup() {
+        make_scratch
+        mkdir plain
+}
+
+varied_tree() {
+        mkdir -p plain/dir/empty "plain/$(repeat d 255)"
+        random_file plain/dir/large 700001
+        echo text >"plain/$(repeat d 255)/$(repeat f 255)"
+        echo odd >plain/$'line\nbreak \xff'
+        touch plain/empty
+        ln plain/dir/large plain/second-name
+        ln -s dir/large plain/link
+        ln -s /nowhere plain/dangling
+        mkfifo plain/fifo
+        ln plain/fifo plain/dir/fifo-too
+        setfattr -n user.note -v kept plain/dir plain/dir/large
+        setfattr -n user.empty plain/empty
+        setfacl -m u:4321:r plain/dir/large plain/fifo
+        setfacl -d -m u:4321:rx plain/dir
+        chmod 1750 plain/dir/empty
+        if ((EUID == 0)); then
+                mknod plain/device c 1 3
+                chown -h 1234:5678 plain/empty plain/link plain/dir
+        fi
+        chmod 6755 plain/empty
+}
+
+@test "the four sample volumes export as the tree that they were made from" {
+        rmdir plain
+        tar --xattrs -xf "$TOP/tests/data/format-1.tar.gz"
+        echo 'corréct horse' >"$PASSWORD"
+        local samples=(xoofff-* adiantum-*)
+        equal "${#samples[@]}" 4
+        for VOL in "${samples[@]}"; do
+                offline export "out-$VOL"
+                same_tree plain "out-$VOL"
+                equal "$(getfattr --only-values -n user.note "out-$VOL/hello.txt")" kept
+                offline check
+        done
+}
+
+@test "a round trip keeps times, modes, owners, links, special files, attributes and ACLs" {
+        varied_tree
+        fill_volume --name-max 48 --integrity
+        run -0 offline export out
+        equal "$output" ""
+        identical plain out
+}
+
+@test "a mount shows what was imported" {
+        varied_tree
+        fill_volume
+        mount_volume
+        identical plain "$MNT"
+}
+
+@test "a sparse file of 1 TiB goes in and out without filling its holes" {
+        truncate -s 1T plain/sparse
+        echo middle | dd of=plain/sparse bs=1 seek=$((5 << 30)) conv=notrunc status=none
+        fill_volume --integrity
+        offline export out
+        equal "$(stat -c %s out/sparse)" $((1 << 40))
+        equal "$(dd if=out/sparse bs=1 skip=$((5 << 30)) count=6 status=none)" middle
+        (($(du -sk "$VOL" | cut -f 1) < 200 && $(du -sk out | cut -f 1) < 200))
+}
+
+@test "a path selects one directory or one file, and import makes it" {
+        mkdir plain/a
+        echo one >plain/a/one
+        echo two >plain/two
+        chmod 750 plain
+        make_volume
+        offline import plain /new/place/
+        offline import plain/two new
+        equal "$(offline ls new)" $'place\ntwo'
+        offline export whole new/place
+        identical plain whole
+        equal "$(stat -c '%a %y' whole)" "$(stat -c '%a %y' plain)"
+        offline export single /new/place/a/one
+        equal "$(ls single)" one
+        run -1 offline export never new/nothing
+        contains "$output" "new/nothing: no such file"
+        [[ ! -e never ]]
+}
+
+@test "a folder that exists keeps its own mode, and does not pass its ACL to the copies" {
+        mkdir plain/dir
+        echo secret >plain/dir/file
+        fill_volume
+        mkdir -m 711 out
+        setfacl -d -m u:4321:rwx out
+        offline export out
+        identical plain out
+        equal "$(stat -c %a out)" 711
+}
+
+@test "ls sorts names, and with -l shows type, mode, links, size, time and target" {
+        mkdir plain/b
+        random_file plain/c 5000
+        chmod 4640 plain/c
+        ln -s c plain/.a
+        fill_volume
+        equal "$(offline ls)" $'.a\nb\nc'
+        equal "$(offline ls b)" ""
+        TZ=UTC run -0 offline ls -l
+        [[ ${lines[0]} == lrwxrwxrwx*' 1 2001-09-09 01:46 .a -> c' ]]
+        [[ ${lines[1]} == drwxr-xr-x*' b' ]]
+        [[ ${lines[2]} == "-rwSr-----  1 $(id -un)"*' 5000 2001-09-09 01:46 c' ]]
+        equal "$(TZ=UTC offline ls -l /b/../c)" "${lines[2]}"
+}
+
+@test "ls keeps control characters from a terminal, and gives them to a pipe" {
+        touch plain/$'a\eb'
+        fill_volume
+        equal "$(offline ls)" $'a\eb'
+        contains "$(on_terminal ls)" 'a\x1bb'
+}
+
+@test "cat prints a file, follows symlinks within the volume and no further" {
+        mkdir plain/dir
+        random_file plain/file 600000
+        ln -s ../file plain/dir/up
+        ln -s "$PASSWORD" plain/absolute
+        ln -s ../password plain/outside
+        ln -s loop plain/loop
+        mkfifo plain/fifo
+        fill_volume
+        offline cat file | cmp - plain/file
+        offline cat /dir/up | cmp - plain/file
+        fails_with "leads out of the volume" offline cat absolute
+        fails_with "leads out of the volume" offline cat outside
+        fails_with "leads out of the volume" offline cat ../password
+        fails_with "Too many levels" offline cat loop
+        fails_with "is a directory" offline cat dir
+        fails_with "not a regular file" offline cat fifo
+        fails_with "Not a directory" offline cat file/
+        local status=0
+        offline cat file >/dev/full || status=$?
+        equal "$status" 1
+}
+
+@test "reading commands write nothing, not even a lost id file or configuration copy" {
+        mkdir plain/dir
+        echo text >plain/dir/file
+        fill_volume
+        rm -f "$(backing dir)/xoofs.dir" "$VOL/xoofs.conf.bak"
+        local before
+        before=$(volume_state)
+        equal "$(offline ls dir)" file
+        equal "$(offline cat dir/file)" text
+        offline export out
+        run -4 offline check
+        equal "$(volume_state)" "$before"
+}
+
+@test "what exists is replaced only with --overwrite, and the rest is copied" {
+        echo new >plain/both
+        echo other >plain/other
+        fill_volume
+        mkdir out
+        echo old >out/both
+        ln out/both bystander
+        run -1 offline export out
+        contains "$output" "/both: not copied: it already exists"
+        contains "$output" --overwrite
+        equal "$(cat out/both out/other)" $'old\nother'
+        offline export --overwrite out
+        equal "$(cat out/both bystander)" $'new\nold'
+
+        echo newer >plain/both
+        run -1 offline import plain
+        equal "$(offline cat both)" new
+        offline import --overwrite plain
+        equal "$(offline cat both)" newer
+}
+
+@test "a directory and a file never replace each other" {
+        mkdir -p plain/a other/b
+        touch plain/a/inner plain/b
+        echo kept | tee other/a >other/b/inner
+        fill_volume
+        run -1 offline export --overwrite other
+        equal "$(cat other/a other/b/inner)" $'kept\nkept'
+        run -1 offline import --overwrite other
+        offline export out
+        identical plain out
+}
+
+@test "an overwrite that fails half way leaves the old file and nothing else" {
+        echo old >plain/file
+        use_tmpfs 1m
+        fill_volume
+        random_file plain/file 2000000
+        run -1 offline import --overwrite plain
+        contains "$output" "No space left"
+        equal "$(offline ls)" file
+        equal "$(offline cat file)" old
+
+        VOL=$SCRATCH/vol
+        fill_volume
+        mkdir "$DISK/out"
+        echo old >"$DISK/out/file"
+        run -1 offline export --overwrite "$DISK/out"
+        equal "$(ls -A "$DISK/out")" file
+        equal "$(cat "$DISK/out/file")" old
+}
+
+@test "a kill leaves the old file, and an interrupt also removes the partial one" {
+        random_file plain/file 2000000
+        fill_volume
+        mkdir out
+        echo old >out/file
+        run -1 injecting pwrite64:signal=TERM:when=2 export --overwrite out
+        contains "$output" "stopped before the end"
+        equal "$(ls -A out)" file
+        run -137 injecting pwrite64:signal=KILL:when=2 export --overwrite out
+        equal "$(cat out/file)" old
+        [[ $(ls -A out) == .partial-*$'\nfile' ]]
+}
+
+@test "a target without hard links, modes or exclusive renames still gets every file" {
+        echo text >plain/one
+        ln plain/one plain/two
+        fill_volume
+        run -0 injecting linkat,fchmod:error=EPERM export out
+        contains "$output" "cannot be a hard link"
+        contains "$output" "were not kept"
+        equal "$(cat out/one out/two)" $'text\ntext'
+        injecting renameat2:error=EINVAL:when=1 export single one
+        equal "$(ls -A single)" one
+}
+
+@test "export never writes through a symlink in the target" {
+        mkdir plain/dir outside out
+        echo text | tee plain/dir/file plain/file >plain/dangling
+        fill_volume
+        echo untouched >outside/victim
+        ln -s ../outside out/dir
+        ln -s ../outside/victim out/file
+        ln -s ../outside/new out/dangling
+        local before
+        before=$(describe outside)
+        run -1 offline export out
+        run -1 offline export --overwrite out
+        contains "$output" "/dir: not copied"
+        equal "$(describe outside)" "$before"
+        [[ ! -L out/file && $(<out/file) == text ]]
+}
+
+@test "import never writes through a symlink in the volume, nor above its root" {
+        mkdir -p outside plain/real more/link
+        ln -s "$SCRATCH/outside" plain/link
+        ln -s real plain/inner
+        touch more/link/file
+        fill_volume
+        run -1 offline import --overwrite more
+        fails_with "leads through a symlink" offline import more link
+        fails_with "leads through a symlink" offline import more inner/below
+        fails_with "leads out of the volume" offline import more ../outside
+        equal "$(ls -A outside)" ""
+        offline export out
+        identical plain out
+}
+
+@test "the volume's folder and its mounts are refused as the other side" {
+        mkdir plain/vol
+        echo secret >plain/vol/file
+        fill_volume
+        ln -s "$(backing vol)" alias
+        local before
+        before=$(volume_state)
+        fails_with "inside the volume" offline export "$VOL"
+        fails_with "inside the volume" offline export "$VOL/new"
+        fails_with "inside the volume" offline export alias/new
+        fails_with "inside the volume" offline import alias
+        fails_with "would land in the volume itself" offline export --overwrite .
+        equal "$(volume_state)" "$before"
+
+        mount_volume -o ro
+        fails_with "inside a mount of it" offline import "$MNT" copy
+        run -0 offline import . everything
+        contains "$output" "./vol: left out"
+        contains "$output" "./mnt: left out"
+}
+
+@test "beside a writable mount, reading works and writing is refused as busy" {
+        fresh_mount
+        echo text >"$MNT/file"
+        equal "$(offline cat file)" text
+        offline check
+        run -5 offline import plain
+        run -5 offline check --repair
+        fails_with "inside a mount of it" offline export "$MNT/copy"
+}
+
+@test "export names each damaged entry, leaves nothing of it, copies the rest and exits 4" {
+        local name
+        for name in sector header cut conflict sound; do
+                random_file "plain/$name" 400000
+        done
+        ln -s sound plain/link
+        fill_volume --integrity
+        local sector header cut conflict link
+        sector=$(backing sector) header=$(backing header) cut=$(backing cut)
+        conflict=$(backing conflict) link=$(backing link)
+        flip_byte "$sector" $((8192 + 70 * 4096))
+        flip_byte "$header" 3
+        truncate -s 100 "$cut"
+        mv "$conflict" "$conflict (conflicted copy)"
+        ln -sfn "$(readlink "$link" | rev)" "$link"
+
+        run -4 offline export out
+        contains "$output" "/sector: not copied: damaged at offset $((3840 + 70 * 4064))"
+        contains "$output" "/header: not copied: its header is damaged"
+        contains "$output" "/cut: not copied"
+        contains "$output" "/conflict: a conflict copy of it was not copied"
+        contains "$output" "/link: not copied"
+        equal "$(ls -A out)" sound
+        cmp out/sound plain/sound
+
+        local status=0
+        offline cat sector >start || status=$?
+        equal "$status" 4
+        head -c $((3840 + 70 * 4064)) plain/sector | cmp - start
+        run -4 offline cat header
+        run -4 offline cat cut
+        run -0 offline ls
+        contains "$output" "1 more entry cannot be listed"
+}
+
+@test "an ordinary user copies 0555 directories and 0444 files, also over themselves" {
+        mkdir -p plain/locked/inner
+        echo text >plain/locked/inner/file
+        ln plain/locked/inner/file plain/locked/second-name
+        setfattr -n user.note -v kept plain/locked plain/locked/inner/file
+        setfacl -m u:4321:r plain/locked/inner/file
+        chmod 444 plain/locked/inner/file
+        chmod 555 plain/locked/inner plain/locked
+        use_ordinary_user
+        fill_volume
+        offline import --overwrite plain
+        offline export out
+        identical plain out
+        offline export --overwrite out
+        identical plain out
+}
+
+@test "an ordinary user is told of owners that are lost, and gets no set-id bits for them" {
+        require_root "to make files of another user"
+        use_ordinary_user
+        echo text | tee plain/program >plain/private
+        chmod 6755 plain/program
+        chmod 600 plain/private
+        make_volume
+        run -1 offline import plain
+        contains "$output" "plain/private: cannot open it: Permission denied"
+        contains "$output" "1 entry did not keep its owner"
+        contains "$(offline ls -l)" "-rwxr-xr-x  1 nobody"
+}
+
+@test "a tree 1,500 directories deep goes in, is checked and comes out with 512 descriptors" {
+        mkdir -p "plain/$(repeat d/ 1500)" "plain/$(repeat d/ 700)$(repeat e/ 300)"
+        echo bottom >"plain/$(repeat d/ 1500)file"
+        ln "plain/$(repeat d/ 1500)file" "plain/$(repeat d/ 700)second-name"
+        make_volume
+        ulimit -n 512
+        offline import plain
+        offline check
+        offline export out
+        diff <(cd plain && find . -printf '%d %f %T@ %n\n' | sort | tail -n +2) \
+                <(cd out && find . -printf '%d %f %T@ %n\n' | sort | tail -n +2)
+        equal "$(offline cat "$(repeat d/ 1500)file")" bottom
+}
+
+@test "a half-migrated volume is read whole, and not written" {
+        varied_tree
+        fill_volume
+        local call
+        for call in 2 4 6; do
+                run -137 injecting syncfs,fsync,fdatasync:signal=KILL:when=$call \
+                        migrate --yes --cipher adiantum --integrity
+                xoofs info --json "$VOL" | grep -q '"migration"' || continue
+                rm -rf out
+                offline export out
+                identical plain out
+                offline cat link | cmp - plain/dir/large
+                offline check
+        done
+        fails_with "xoofs migrate" offline import plain
+        fails_with "xoofs migrate" offline check --repair
+}
