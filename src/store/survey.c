@@ -73,13 +73,14 @@ static const struct keyset *decode_text(const struct keyring *ring, const char *
 static int decode_exact(const struct keyring *ring, int dir, const char *entry,
                         struct plain_name *name, const struct keyset **keys)
 {
+        *keys = NULL;
         for (size_t i = 0; i < ring->count; i++) {
-                *keys = ring->keys[i];
-                int err = dir_decode(ring->store, dir, *keys, entry, name);
+                int err = dir_decode(ring->store, dir, ring->keys[i], entry, name);
+                if (!err)
+                        *keys = ring->keys[i];
                 if (err != -EBADMSG)
                         return err;
         }
-        *keys = NULL;
         return 0;
 }
 
@@ -238,9 +239,11 @@ static int judge_odd_entry(const struct scan *scan, const char *entry, const str
                 return UNREMARKABLE;
         if (*keys)
                 return STANDING_NAMELESS;
-        if (has_entry_shape(entry) || is_hash_with(entry, LONG_SUFFIX))
-                return ours > 0 ? STANDING_NAMELESS : STANDING_FOREIGN;
-        return STANDING_STRAY;
+        if (!has_entry_shape(entry) && !is_hash_with(entry, LONG_SUFFIX))
+                return STANDING_STRAY;
+        if (ours < 0)
+                return STANDING_UNREADABLE;
+        return ours ? STANDING_NAMELESS : STANDING_FOREIGN;
 }
 
 /* For names that start as those of the format's own files do. */
@@ -278,15 +281,15 @@ static int judge(const struct scan *scan, const char *entry, struct plain_name *
                 return is_dot_or_dot_dot(entry) ? UNREMARKABLE : STANDING_STRAY;
 
         int err = decode_exact(scan->ring, scan->dir, entry, name, keys);
-        if (err && err != -EIO)
-                return err;
-        if (!err && *keys == scan->ring->store->target && *keys && is_hidden(scan, name))
+        /* Such an error may pass, so it must not be taken for a lost name. */
+        if (err)
+                return STANDING_UNREADABLE;
+        if (*keys == scan->ring->store->target && *keys && is_hidden(scan, name))
                 return UNREMARKABLE;
-        if (!err && *keys)
+        if (*keys)
                 return STANDING_LISTED;
 
         struct stat st;
-        *keys = NULL;
         name->text[0] = '\0';
         err = backing_stat(scan->dir, entry, &st);
         if (err)

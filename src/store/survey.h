@@ -14,6 +14,7 @@ enum standing {
         STANDING_MISPLACED,   /* its name carries another directory's id */
         STANDING_LEFT_BEHIND, /* its name is under previous keys */
         STANDING_NAMELESS,    /* its name does not decipher, but nothing says that it is not ours */
+        STANDING_UNREADABLE,  /* the disk, or a mode, keeps us from telling */
         STANDING_FOREIGN,     /* of our shape, but neither name nor content deciphers */
         STANDING_SPARE,       /* a conflict copy of a side file, or an unfinished replacement */
         STANDING_SQUATTER,    /* has a side file's name, but may hold somebody's data */

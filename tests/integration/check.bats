@@ -30,6 +30,12 @@ contents() {
         find "$1" -type f -exec cat {} + | sort | xargs
 }
 
+# The backing files that are large enough to hold content, whatever they are called.
+ciphertexts() {
+        find "$VOL" -type f -size +511c ! -name 'xoofs.conf*' -exec cksum {} + | cut -d ' ' -f 1,2 |
+                sort
+}
+
 side_file() {
         echo "${1%.long}.name"
 }
@@ -99,6 +105,11 @@ has_previous_keys() {
         contains "$output" "/attribute: its attribute user.note is damaged"
         contains "$output" "stored as user.xoofs.rot"
         contains "$output" "/link: the symlink's target is damaged"
+
+        run -4 offline export out attribute
+        contains "$output" "/attribute: its attribute user.note is damaged"
+        contains "$output" "/attribute: the name of one of its attributes is damaged"
+        cmp out/attribute plain/attribute
 }
 
 @test "what a crash leaves is no damage" {
@@ -351,6 +362,41 @@ has_previous_keys() {
         contains "$output" "/file: 20000 bytes at offset 0 cannot be read from the disk"
 }
 
+@test "a side file that the disk cannot read just now is not taken for a lost name" {
+        touch "plain/$LONG" plain/other
+        fill_volume
+        ONLY_ON=$(side_file "$(backing "$LONG")") run -1 injecting pread64:error=EIO check --repair
+        contains "$output" "checked 1 file"
+        equal "$(offline ls)" "$LONG"$'\nother'
+}
+
+@test "random rot never crashes a check, a repair settles, and no content is deleted" {
+        mkdir -p plain/{a,b/"$LONG"}
+        local n round
+        for n in {1..6}; do
+                random_file "plain/a/$n" $((n * 1500))
+                random_file "plain/b/$LONG/$n$LONG" $((n * 700))
+                ln -s "$n" "plain/b/$n"
+        done
+        fill_volume --integrity
+        mv "$VOL" sound
+        for round in $(seq "${ROT_ROUNDS:-8}"); do
+                echo "round $round"
+                rm -rf "$VOL" out
+                cp -a sound "$VOL"
+                run_program rot "$VOL" "$round"
+                local before
+                before=$(ciphertexts)
+                run offline check --repair
+                ((status == 0 || status == 4))
+                equal "$(ciphertexts)" "$before"
+                run offline check --repair
+                equal "$(grep -E '^(repaired|fixable|failed):' <<<"$output")" ""
+                run offline export out
+                ((status == 0 || status == 4))
+        done
+}
+
 # Leaves a file with one damaged sector behind, under two names, and a conflict copy of a directory.
 migrate_with_damage() {
         mkdir plain/dir
@@ -393,6 +439,22 @@ is_salvaged() {
         identical plain/dir "out/dir (conflict copy)"
         [[ "out/bad (salvaged).bin" -ef "out/second-name (salvaged)" ]]
         run ! has_previous_keys
+}
+
+@test "a left-behind entry does not displace a newer one of its name" {
+        echo old >plain/file.txt
+        random_file plain/bad 100
+        fill_volume --integrity
+        local file
+        file=$(backing file.txt)
+        flip_byte "$(backing bad)" 600
+        cp -a "$file" saved
+        run -4 offline migrate --yes --cipher adiantum
+        echo new >plain/file.txt
+        offline import --overwrite plain/file.txt
+        cp -a saved "$file"
+        repair_fully
+        equal "$(cat out/file.txt "out/file (left behind).txt")" $'new\nold'
 }
 
 @test "a left-behind file that cannot be read at all is kept, and so are its keys" {

@@ -65,8 +65,7 @@ injecting() {
                 "$XOOFS" "$2" --password-file "$PASSWORD" "$VOL" "${@:3}"
 }
 
-# on_terminal COMMAND [ARGUMENT...]: offline(), with a terminal for its output.
+# on_terminal COMMAND...: runs a program with a terminal for its output.
 on_terminal() {
-        script -qec "$(printf '%q ' "$XOOFS" "$1" --password-file "$PASSWORD" "$VOL" "${@:2}")" \
-                /dev/null </dev/null
+        TERM=xterm script -qec "$(printf '%q ' "$@")" /dev/null </dev/null
 }

@@ -9,6 +9,14 @@ setup() {
         mkdir plain
 }
 
+# On a disk, writing out many inodes would hold up every test that syncs meanwhile.
+work_in_memory() {
+        ((EUID == 0)) || return 0
+        use_tmpfs 1G
+        mount -o remount,nr_inodes=0 "$DISK"
+        cd "$DISK" && mkdir plain
+}
+
 varied_tree() {
         mkdir -p plain/dir/empty "plain/$(repeat d 255)"
         random_file plain/dir/large 700001
@@ -120,7 +128,7 @@ varied_tree() {
         touch plain/$'a\eb'
         fill_volume
         equal "$(offline ls)" $'a\eb'
-        contains "$(on_terminal ls)" 'a\x1bb'
+        contains "$(on_terminal "$XOOFS" ls --password-file "$PASSWORD" "$VOL")" 'a\x1bb'
 }
 
 @test "cat prints a file, follows symlinks within the volume and no further" {
@@ -366,6 +374,7 @@ varied_tree() {
 }
 
 @test "a tree 1,500 directories deep goes in, is checked and comes out with 512 descriptors" {
+        work_in_memory
         mkdir -p "plain/$(repeat d/ 1500)" "plain/$(repeat d/ 700)$(repeat e/ 300)"
         echo bottom >"plain/$(repeat d/ 1500)file"
         ln "plain/$(repeat d/ 1500)file" "plain/$(repeat d/ 700)second-name"
@@ -377,6 +386,34 @@ varied_tree() {
         diff <(cd plain && find . -printf '%d %f %T@ %n\n' | sort | tail -n +2) \
                 <(cd out && find . -printf '%d %f %T@ %n\n' | sort | tail -n +2)
         equal "$(offline cat "$(repeat d/ 1500)file")" bottom
+}
+
+@test "200,000 files, half of them in one directory, go in and out under ulimit -n 1024" {
+        work_in_memory
+        mkdir plain/{wide,{0..999}}
+        {
+                seq -f plain/wide/%.0f 100000
+                printf '%s\n' plain/{0..999}/{0..99}
+        } | xargs touch
+        make_volume
+        ulimit -n 1024
+        offline import plain
+        run -0 offline check
+        contains "$output" "checked 200000 files in 1002 directories"
+        equal "$(offline ls wide | wc -l)" 100000
+        offline export out
+        equal "$(find out -type f | wc -l)" 200000
+}
+
+@test "long work shows its progress on a terminal" {
+        random_file plain/file 3000000
+        fill_volume
+        local command=(strace -f -o /dev/null -e trace=pwrite64 -e inject=pwrite64:delay_exit=100000
+                "$XOOFS" export --password-file "$PASSWORD" "$VOL" out)
+        ASAN_OPTIONS=detect_leaks=0 run -0 on_terminal "${command[@]}"
+        contains "$output" exporting
+        contains "$output" "2.9 MiB"
+        contains "$output" "copied 1 file"
 }
 
 @test "a half-migrated volume is read whole, and not written" {

@@ -78,7 +78,10 @@ static bool visit(const struct walk_entry *entry)
                 report_outsider(entry);
                 return false;
         }
-        if (standing == STANDING_SPARE || standing == STANDING_SQUATTER)
+        if (standing == STANDING_UNREADABLE)
+                walk_report(entry, FINDING_FAILURE, "cannot read it, or the file with its name");
+        if (standing == STANDING_UNREADABLE || standing == STANDING_SPARE ||
+            standing == STANDING_SQUATTER)
                 return false;
         if (S_ISDIR(entry->st.st_mode))
                 return true;

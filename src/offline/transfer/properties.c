@@ -70,9 +70,24 @@ static void copy_attribute(const struct copy *copy, const char *name, void *valu
                             strerror(-err));
 }
 
+static int report_if_hidden(void *context, const struct inspected_attribute *attribute)
+{
+        const struct walk_entry *entry = context;
+        if (!attribute->keys)
+                walk_report(entry, FINDING_DAMAGE, "the name of one of its attributes is damaged");
+        else if (keyring_is_previous(entry->dir->folder.ring, attribute->keys))
+                walk_report(entry, FINDING_REPAIRABLE, "a migration left its attribute %s behind",
+                            attribute->name);
+        return 0;
+}
+
 static void copy_attributes(const struct copy *copy)
 {
         const struct folder *source = &copy->entry->dir->folder;
+        mode_t mode = copy->entry->st.st_mode;
+        if (source->ring && (S_ISREG(mode) || S_ISDIR(mode)))
+                inspect_attributes(source->ring, copy->from, report_if_hidden, (void *)copy->entry);
+
         ssize_t length = source->ops->list_attributes(source, copy->from, NULL, 0);
         if (length == 0 || length == -EOPNOTSUPP)
                 return;

@@ -179,6 +179,9 @@ static void report_unlisted(const struct walk_entry *entry)
         case STANDING_NAMELESS:
                 walk_report(entry, FINDING_REPAIRABLE, "not copied: its name is lost");
                 break;
+        case STANDING_UNREADABLE:
+                walk_report(entry, FINDING_FAILURE, "not copied: its name cannot be read");
+                break;
         case STANDING_FOREIGN:
                 walk_report(entry, FINDING_DAMAGE, "not copied: it does not decipher");
                 break;
