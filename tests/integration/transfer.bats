@@ -419,12 +419,14 @@ varied_tree() {
 @test "a half-migrated volume is read whole, and not written" {
         varied_tree
         fill_volume
-        local call
-        for call in 2 4 6; do
-                run -137 injecting syncfs,fsync,fdatasync:signal=KILL:when=$call \
-                        migrate --yes --cipher adiantum --integrity
-                xoofs info --json "$VOL" | grep -q '"migration"' || continue
-                rm -rf out
+        mv "$VOL" unmigrated
+        local fault
+        for fault in pwrite64:signal=KILL:when=3 symlinkat:signal=KILL \
+                unlinkat:signal=KILL:when=9; do
+                rm -rf "$VOL" out
+                cp -a unmigrated "$VOL"
+                run -137 injecting "$fault" migrate --yes --cipher adiantum --integrity
+                grep -q '"migration"' "$VOL/xoofs.conf"
                 offline export out
                 identical plain out
                 offline cat link | cmp - plain/dir/large
