@@ -98,7 +98,7 @@ progress only on a terminal.
 		given. After a recovery key a new secret is needed.
 
 	*--yes*
-		Drop the other slots without asking.
+		Change the master key and drop the other slots without asking.
 
 	*--dry-run*
 		Show the size of the work and the space that it needs, and change

@@ -36,7 +36,7 @@ _HASH.long_, _HASH.name_
 	An entry whose stored name is too long, and the file that holds that name.
 
 _xoofs.journal_, _xoofs.part_, _xoofs.root_, _xoofs.dir.new_
-	The state of an unfinished migration. They may hold the only copy of some
+	The state of an unfinished migration, also with _.new_ added. They may hold the only copy of some
 	data: never delete them, and include them in any copy.
 
 # CONFIGURATION

@@ -63,7 +63,7 @@ __xoofs_complete 'init migrate' -l integrity -d 'Detect changed or damaged secto
 __xoofs_complete 'init migrate' -l name-max -x -d 'Longest name in the backing folder'
 __xoofs_complete migrate -l no-integrity -d 'Stop detecting changed sectors'
 __xoofs_complete migrate -l new-key -d 'Replace the master key'
-__xoofs_complete migrate -l yes -d 'Do not ask before dropping key slots'
+__xoofs_complete migrate -l yes -d 'Do not ask before replacing the key'
 __xoofs_complete migrate -l dry-run -d 'Show the work and the space needed'
 
 __xoofs_complete mount -s f -l foreground -d 'Stay in the foreground'

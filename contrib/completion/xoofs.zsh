@@ -61,7 +61,7 @@ _xoofs_command() {
         migrate)
                 specs=($settings '--no-integrity[stop detecting changed sectors]'
                         '--new-key[replace the master key]'
-                        '--yes[do not ask before dropping key slots]'
+                        '--yes[do not ask before replacing the key]'
                         '--dry-run[show the work and the space needed]' $secret $new_slot $volume)
                 ;;
         check) specs=('--repair[mend what can be mended]' $secret $volume) ;;

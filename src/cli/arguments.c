@@ -25,7 +25,7 @@ static const struct {
         [FLAG_NO_INTEGRITY] = { "no-integrity", 0, NULL, "stop detecting them" },
         [FLAG_NAME_MAX] = { "name-max", 0, "N", "longest name in the backing folder, 48 to 255" },
         [FLAG_NEW_KEY] = { "new-key", 0, NULL, "replace the master key" },
-        [FLAG_YES] = { "yes", 0, NULL, "do not ask before dropping key slots" },
+        [FLAG_YES] = { "yes", 0, NULL, "do not ask before replacing the key" },
         [FLAG_DRY_RUN] = { "dry-run", 0, NULL, "show the work and the space needed; do nothing" },
         [FLAG_FOREGROUND] = { "foreground", 'f', NULL, "stay in the foreground" },
         [FLAG_OPTIONS] = { "options", 'o', "LIST", "mount options, joined by commas" },

@@ -178,25 +178,23 @@ END
 }
 
 @test "recover picks up a migration that was under way" {
-        for step in 3 12 24; do
-                rm -rf plain adiantum-512
-                use_sample adiantum-512
-                save_recovery_key
-                interrupt_migration $step --cipher xoofff-wbc
-                rm "$VOL"/xoofs.conf*
-                run -0 recover
-                contains "$output" 'xoofs migrate'
-                shows_sample
-                xoofs migrate --password-file "$PASSWORD" "$VOL"
-                shows_sample
-        done
+        use_sample adiantum-512
+        save_recovery_key
+        interrupt_migration --cipher xoofff-wbc
+        rm "$VOL"/xoofs.conf*
+        run -0 recover
+        contains "$output" 'xoofs migrate'
+        shows_sample
+        xoofs migrate --password-file "$PASSWORD" "$VOL"
+        contains "$(xoofs info "$VOL")" 'cipher:       xoofff-wbc'
+        shows_sample
 }
 
 @test "recover refuses, with either key, a volume that was halfway to a new key" {
         use_sample adiantum-512
         save_recovery_key
         cp recovery old-recovery
-        interrupt_migration 24 --new-key --yes
+        interrupt_migration --new-key --yes
         save_recovery_key
         rm "$VOL"/xoofs.conf*
         before=$(volume_state)

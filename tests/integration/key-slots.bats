@@ -174,9 +174,10 @@ change_password() {
         unmount_volume
 }
 
-@test "keys do not change during a migration, and the message says how to finish it" {
+@test "during a migration key changes and writable mounts are refused, with how to finish it" {
         add_password second
-        interrupt_migration 3 --cipher adiantum
+        xoofs import --password-file "$PASSWORD" "$VOL" "$TOP/LICENSE"
+        interrupt_migration --cipher adiantum
         before=$(volume_state)
         for command in passwd 'key add' 'key remove --label second'; do
                 # shellcheck disable=SC2086 # The command is several words.
@@ -185,13 +186,17 @@ change_password() {
         done
         equal "$(volume_state)" "$before"
         contains "$(xoofs info "$VOL")" 'unfinished, to adiantum'
-        xoofs info --json "$VOL" | jq -e '.migration | .cipher == "adiantum" and .running == false'
+        xoofs info --json "$VOL" | jq -e '.migration | .cipher == "adiantum" and .running == false and
+                .entries_total >= 1'
+        run -1 xoofs mount --password-file "$PASSWORD" "$VOL" "$MNT"
+        contains "$output" "xoofs migrate $VOL"
 }
 
 @test "during a migration to a new key, both passwords and both recovery keys open" {
         save_recovery_key
         mv recovery old-recovery
-        interrupt_migration 3 --new-key --yes --new-password-file new
+        xoofs import --password-file "$PASSWORD" "$VOL" "$TOP/LICENSE"
+        interrupt_migration --new-key --yes --new-password-file new
         save_recovery_key
         run -1 cmp -s recovery old-recovery
         opens --password-file new

@@ -42,10 +42,12 @@ use_sample() {
         VOL=$SCRATCH/$1
 }
 
-# interrupt_migration N OPTION...: kills a migration at its Nth rename. The first two record it.
+# interrupt_migration OPTION...: kills a migration as it releases an old file of the root.
 interrupt_migration() {
-        run -137 strace -f -o /dev/null -e "inject=renameat,renameat2:signal=KILL:when=$1" \
-                "$XOOFS" migrate --password-file "$PASSWORD" "${@:2}" "$VOL"
+        local victim
+        victim=$(find "$VOL" -maxdepth 1 -type f ! -name '*.*' -printf '%f\n' | tail -n 1)
+        run -137 strace -f -o /dev/null -P "$victim" -e inject=unlinkat:signal=KILL \
+                "$XOOFS" migrate --password-file "$PASSWORD" "$@" "$VOL"
 }
 
 # converse [PROMPT ANSWER]... -- COMMAND...: runs the command on a pseudo-terminal.
