@@ -124,7 +124,7 @@ key file, and has a label. The first is *default*.
 *xoofs passwd* _volume_
 	Gives a new secret to the slot that the old secret opens. The slot keeps
 	its cost unless a *--kdf-* option is given. After a recovery key, adds a
-	slot *recovered* instead.
+	slot *recovered* instead. It warns if the old secret opens another slot too.
 
 *xoofs key list* _volume_
 	Prints the slots. It needs no secret; given one, it points out the slot that

@@ -292,7 +292,7 @@ int access_request_slot(struct access *access, const struct arguments *arguments
         else
                 pick_unused_label(request->label, &access->volume.config.slots, "recovered");
 
-        if (access->keep_secret && old->label[0] && arguments->new_secret.origin == FROM_TERMINAL) {
+        if (arguments->new_key && old->label[0] && arguments->new_secret.origin == FROM_TERMINAL) {
                 request->secret = &access->secret;
                 return 0;
         }

@@ -21,7 +21,7 @@ struct access {
         struct store store; /* read-only until access_begin_writing() */
 
         /* Set these between opening and unlocking. */
-        bool keep_secret;         /* for access_request_slot() to use again */
+        bool keep_secret;         /* leave it in secret; migrate --new-key needs that */
         bool accept_foreign_root; /* for a repair, which must then look at foreign_root */
 
         bool foreign_root;
@@ -49,8 +49,8 @@ int access_report(const struct access *access, int fault_kind);
 
 /* Describes the slot that takes the place of the one that opened the volume: the same label, and
  * the same cost unless the command line gives one. Its secret is the new one from the command line;
- * or else the old one if keep_secret was set and a slot opened; or else asked for. The request
- * borrows from the access. */
+ * or else, for --new-key, the one that opened a slot; or else asked for. The request borrows from
+ * the access. */
 int access_request_slot(struct access *access, const struct arguments *arguments,
                         struct slot_request *request);
 

@@ -33,6 +33,25 @@ static void warn_of_old_copies(const struct access *access)
             quoted(access->path));
 }
 
+/* People give a cheap slot for a board the same password, and would think that password gone. */
+static void warn_of_twin_slot(const struct access *access)
+{
+        const struct slot_list *all = &access->volume.config.slots;
+        struct slot_list others = { 0 };
+        uint8_t master[MASTER_KEY_SIZE];
+        const struct slot *twin;
+        struct fault ignored;
+
+        for (size_t i = 0; i < all->count; i++)
+                if (strcmp(all->items[i].label, access->volume.opened_by.label) != 0)
+                        others.items[others.count++] = all->items[i];
+        if (slots_open(master, &twin, &others, &access->secret, &ignored) == 0) {
+                say("%s: the old secret also opens key slot '%s'", access->path, twin->label);
+                hint("run the same command again to change that one");
+        }
+        sodium_memzero(master, sizeof(master));
+}
+
 static int add_slot(struct access *access, const struct slot_request *request)
 {
         int status = access_report(access, volume_add_slot(&access->volume, request));
@@ -47,6 +66,7 @@ static int change_password(struct access *access, const struct arguments *argume
         struct volume *volume = &access->volume;
         struct slot_request request;
 
+        access->keep_secret = true;
         int status = access_report(access, volume_check_not_migrating(volume));
         if (!status)
                 status = access_unlock(access, &arguments->secret);
@@ -62,6 +82,7 @@ static int change_password(struct access *access, const struct arguments *argume
                 return status;
         say("%s: changed key slot '%s'", access->path, request.label);
         warn_of_old_copies(access);
+        warn_of_twin_slot(access);
         return 0;
 }
 

@@ -34,6 +34,16 @@ change_password() {
         equal "$(cost)" '["board",3072,2]'
 }
 
+@test "passwd says so if the old password also opens another slot" {
+        xoofs key add --kdf-memory 2 --kdf-passes 1 --label twin --password-file "$PASSWORD" \
+                --new-password-file "$PASSWORD" "$VOL"
+        run -0 change_password
+        contains "$output" "also opens key slot 'twin'"
+        run -0 change_password
+        [[ $output != *'also opens'* ]]
+        run -3 opens --password-file "$PASSWORD"
+}
+
 @test "after a recovery key passwd adds a slot" {
         save_recovery_key
         xoofs passwd "${CHEAP_KDF[@]}" --recovery-key-file recovery --new-password-file new "$VOL"
@@ -97,6 +107,7 @@ change_password() {
 }
 
 @test "a kill before any system call of a change leaves the old password or the new" {
+        require_root "to trace a process that forbids it"
         touch -d yesterday "$VOL"/*
         cp -a "$VOL" pristine
         calls=openat,unlinkat,write,fsync,fchown,fchmod,utimensat,renameat,renameat2
@@ -122,6 +133,7 @@ change_password() {
 }
 
 @test "each copy is synced before its rename, and the folder after, the backup first" {
+        require_root "to trace a process that forbids it"
         change_password strace -o trace -e trace=fsync,renameat,renameat2 -y
         equal "$(sed -nE 's/^fsync.*\/([^/]*)>.*/sync \1/p; s/^rename.*"(.*)".*/rename \1/p' trace |
                 paste -sd,)" "$(printf 'sync xoofs.conf.new,rename %s,sync vol\n' xoofs.conf{.bak,} |

@@ -45,6 +45,7 @@ use_sample() {
 # interrupt_migration OPTION...: kills a migration as it releases an old file of the root.
 interrupt_migration() {
         local victim
+        require_root "to trace a process that forbids it"
         victim=$(find "$VOL" -maxdepth 1 -type f ! -name '*.*' -printf '%f\n' | tail -n 1)
         run -137 strace -f -o /dev/null -P "$victim" -e inject=unlinkat:signal=KILL \
                 "$XOOFS" migrate --password-file "$PASSWORD" "$@" "$VOL"

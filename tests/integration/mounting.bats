@@ -42,6 +42,7 @@ is_unmounted() {
 }
 
 @test "unmount waits for a daemon that is slow to end" {
+        require_root "to trace a process that forbids it"
         mount_volume
         strace -f -p "$(daemon_pid)" -o /dev/null -e inject=exit_group:delay_enter=500ms 2>tracer 3>&- &
         eventually grep -q attached tracer
