@@ -264,3 +264,22 @@ busy_mount_names_its_users() {
         MNT=$SCRATCH/open eventually is_unmounted
         MNT=$SCRATCH/inside eventually is_unmounted
 }
+
+@test "a daemon in the background logs to syslog" {
+        require_root "to give the daemon a syslog of its own"
+        mkdir dev
+        # shellcheck disable=SC2016 # The inner shell expands it.
+        enter_namespace '
+                mount -t tmpfs -o dev none dev
+                cp -a /dev/fuse /dev/null /dev/urandom /dev/random dev
+                ln -s "$PWD/syslog" dev/log
+                mount --bind dev /dev'
+        timeout 20 python3 -c 'import socket
+listener = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+listener.bind("syslog")
+print(listener.recv(4096))' >logged 3>&- &
+        eventually test -S syslog
+        mount_daemon -o idle=1
+        wait $!
+        grep -E "xoofs\[[0-9]+\]: $MNT: unmounted after" logged
+}

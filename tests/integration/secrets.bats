@@ -181,3 +181,18 @@ SAMPLE_KEY=54DV-8Z0D-G4R1-8Z1N-TNP3-VQXA-7V53-5TRQ-7QAD-20GK-4WAA-GXNB-T6SA-ATKW
                 --new-password-file - "$VOL" <<<board
         small_board opens --password-file - <<<board
 }
+
+@test "free memory and a control group's limit bound what a slot may ask for" {
+        require_root "to show the program a smaller machine"
+        make_volume --kdf-memory 40
+        printf 'MemAvailable: 20480 kB\nSwapFree: 10240 kB\n' >meminfo
+        mkdir -p cgroup/memory
+        enter_namespace 'mount --bind meminfo /proc/meminfo; mount --bind cgroup /sys/fs/cgroup'
+        run -1 opens --password-file "$PASSWORD"
+        contains "$output" 'needs 40 MiB of memory and only 30 MiB is free'
+
+        echo $((24 << 20)) | tee cgroup/memory.max >cgroup/memory/memory.limit_in_bytes
+        fails_with 'only 24 MiB' opens --password-file "$PASSWORD"
+        xoofs init --kdf-passes 1 --password-file "$PASSWORD" second
+        contains "$(xoofs key list second)" ' 6 MiB'
+}
