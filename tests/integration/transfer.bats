@@ -388,21 +388,21 @@ varied_tree() {
         equal "$(offline cat "$(repeat d/ 1500)file")" bottom
 }
 
-@test "200,000 files, half of them in one directory, go in and out under ulimit -n 1024" {
+# FILE_COUNT=200000 runs this at full scale, which takes ten seconds.
+@test "many files, half of them in one directory, go in and out under ulimit -n 1024" {
         work_in_memory
+        local count=${FILE_COUNT:-20000}
         mkdir plain/{wide,{0..999}}
-        {
-                seq -f plain/wide/%.0f 100000
-                printf '%s\n' plain/{0..999}/{0..99}
-        } | xargs touch
+        seq $((count / 2)) | awk '{ print "plain/wide/" $1, "plain/" $1 % 1000 "/" $1 }' |
+                xargs touch
         make_volume
         ulimit -n 1024
         offline import plain
         run -0 offline check
-        contains "$output" "checked 200000 files in 1002 directories"
-        equal "$(offline ls wide | wc -l)" 100000
+        contains "$output" "checked $count files in 1002 directories"
+        equal "$(offline ls wide | wc -l)" $((count / 2))
         offline export out
-        equal "$(find out -type f | wc -l)" 200000
+        equal "$(find out -type f | wc -l)" "$count"
 }
 
 @test "long work shows its progress on a terminal" {
