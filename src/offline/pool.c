@@ -51,13 +51,18 @@ static void *work(void *context)
         return NULL;
 }
 
-static unsigned usable_cores(void)
+unsigned pool_cores(void)
 {
         cpu_set_t set;
         return sched_getaffinity(0, sizeof(set), &set) == 0 ? (unsigned)CPU_COUNT(&set) : 1;
 }
 
 struct pool *pool_new(void)
+{
+        return pool_new_of(pool_cores());
+}
+
+struct pool *pool_new_of(unsigned workers)
 {
         struct pool *pool = malloc(sizeof(*pool));
         if (!pool)
@@ -66,7 +71,7 @@ struct pool *pool_new(void)
                                .has_work = PTHREAD_COND_INITIALIZER,
                                .has_room = PTHREAD_COND_INITIALIZER };
 
-        unsigned wanted = MIN(usable_cores(), MAX_WORKERS);
+        unsigned wanted = MIN(workers, MAX_WORKERS);
         while (pool->worker_count < wanted &&
                pthread_create(&pool->workers[pool->worker_count], NULL, work, pool) == 0)
                 pool->worker_count++;

@@ -10,8 +10,13 @@ struct pool;
 /* A job owns its argument. */
 typedef void pool_job(void *argument);
 
-/* Starts a worker for each core that we may use. Returns NULL without memory. */
+/* How many cores we may use. */
+unsigned pool_cores(void);
+
+/* These start a worker for each core, or as many as asked, but 16 at most. They return NULL without
+ * memory. */
 struct pool *pool_new(void);
+struct pool *pool_new_of(unsigned workers);
 
 /* Queues a job, and waits for room if need be. If no worker could be started, runs it at once.
  * A job must not submit another. */

@@ -428,7 +428,9 @@ varied_tree() {
                 run -137 injecting "$fault" migrate --yes --cipher adiantum --integrity
                 grep -q '"migration"' "$VOL/xoofs.conf"
                 offline export out
-                identical plain out
+                # The times of the directories that were being converted are only in the journal.
+                diff <(describe plain | grep -av ' d [0-7]') <(describe out | grep -av ' d [0-7]')
+                diff <(checksums plain) <(checksums out)
                 offline cat link | cmp - plain/dir/large
                 offline check
         done
