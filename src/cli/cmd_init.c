@@ -168,19 +168,19 @@ static int make_volume(struct access *access, struct settings *settings,
                                                      ? &arguments->secret
                                                      : &arguments->new_secret;
 
-        /* Checked again under the lock; this gives a mounted volume the better message. */
         int status = check_folder(access);
         if (!status)
                 status = access_report(
                         access, lock_volume(access->volume.root, USE_ALONE, &access->volume.fault));
-        if (!status)
-                status = check_folder(access);
         if (!status)
                 status = fit_name_max(settings, access);
         if (!status)
                 status = check_cipher(settings->cipher);
         if (!status)
                 status = read_new_secret(&access->new_secret, source);
+        /* A sync tool may have brought a volume while the prompt waited. */
+        if (!status)
+                status = check_folder(access);
         if (!status)
                 status = write_volume(access, settings, &request);
         if (!status)

@@ -23,12 +23,12 @@ static struct settings nth_settings(unsigned n)
         };
 }
 
-static bool opens_id_file(int root, const struct keyset *keys)
+static int try_id_file(int root, const struct keyset *keys)
 {
         const struct store store = { .root = root, .keys = keys, .read_only = true };
         struct dir_id id;
 
-        return side_read_id(&store, root, keys, &id) == 0;
+        return side_read_id(&store, root, keys, &id);
 }
 
 /* Several settings fit if a migration has left entries behind. The id file's are the volume's. */
@@ -66,7 +66,7 @@ static int try_settings(struct config *outline, int root, const uint8_t master[M
                 return -ENOMEM;
         int state = store_probe_root(root, keys);
         if (state == ROOT_OURS)
-                add_fitting(outline, settings, opens_id_file(root, keys));
+                add_fitting(outline, settings, try_id_file(root, keys) == 0);
         keyset_free(keys);
         return state < 0 ? state : 0;
 }
@@ -99,6 +99,24 @@ static int find_settings(struct config *outline, const struct access *access,
         return EXIT_FAILED;
 }
 
+/* The key from before `migrate --new-key` still fits what that left behind, and must not displace
+ * the configuration of all the rest. */
+static int refuse_outdated_key(const struct config *outline, const struct access *access,
+                               const uint8_t master[MASTER_KEY_SIZE])
+{
+        struct keyset *keys = keyset_new(master, &outline->settings);
+        int err = keys ? try_id_file(access->volume.root, keys) : -ENOMEM;
+
+        keyset_free(keys);
+        if (!err || err == -ENOENT || outline->migrating)
+                return 0;
+        say("%s: that key opens only some entries, and may be from before 'migrate --new-key'",
+            access->path);
+        hint("use the newest recovery key; if this is it, move " CONFIG_NAME
+             " and its .bak away and try again");
+        return EXIT_WRONG_SECRET;
+}
+
 static void announce(const struct access *access, int set_aside)
 {
         const struct config *config = &access->volume.config;
@@ -119,7 +137,7 @@ static void announce(const struct access *access, int set_aside)
 }
 
 static int rebuild(struct access *access, const struct arguments *arguments,
-                   const uint8_t master[MASTER_KEY_SIZE])
+                   const uint8_t master[MASTER_KEY_SIZE], bool has_config)
 {
         struct slot_request request = {
                 .label = "default",
@@ -130,6 +148,8 @@ static int rebuild(struct access *access, const struct arguments *arguments,
         int set_aside;
 
         int status = find_settings(&outline, access, master);
+        if (!status && has_config)
+                status = refuse_outdated_key(&outline, access, master);
         if (!status)
                 status = read_new_secret(&access->new_secret, &arguments->new_secret);
         if (!status)
@@ -168,7 +188,7 @@ static int recover_with(struct access *access, const struct arguments *arguments
             (store_probe_root(volume->root, volume->keys) != ROOT_FOREIGN ||
              (volume->target && store_probe_root(volume->root, volume->target) == ROOT_OURS)))
                 return add_to_intact(access, arguments);
-        return rebuild(access, arguments, master);
+        return rebuild(access, arguments, master, has_config);
 }
 
 static int recover(struct access *access, const struct arguments *arguments)

@@ -222,3 +222,16 @@ END
         xoofs export --password-file "$PASSWORD" "$VOL" out
         cmp out/LICENSE* "$TOP/LICENSE"
 }
+
+@test "an outdated recovery key that fits a leftover entry does not replace the configuration" {
+        make_volume
+        save_recovery_key
+        xoofs import --password-file "$PASSWORD" "$VOL" "$TOP/LICENSE"
+        cp -a "$VOL" old
+        xoofs migrate --password-file "$PASSWORD" --new-key --yes "$VOL"
+        cp old/????????????????????* "$VOL"
+        before=$(volume_state)
+        run -3 recover
+        contains "$output" 'newest recovery key'
+        equal "$(volume_state)" "$before"
+}

@@ -57,6 +57,18 @@ settings() {
         contains "$output" 'xoofs recover'
 }
 
+@test "a volume that arrives while init waits for the password is left alone" {
+        VOL=other make_volume
+        mkfifo slow
+        xoofs init "${CHEAP_KDF[@]}" --password-file slow "$VOL" 3>&- &
+        exec 5>slow
+        cp other/* "$VOL"
+        echo late >&5
+        wait $! || late_status=$?
+        equal "${late_status:-0}" 1
+        diff -r other "$VOL"
+}
+
 @test "init refuses a folder of plaintext files, which it would not encrypt" {
         for name in letter.txt .ssh; do
                 touch "$VOL/$name"
