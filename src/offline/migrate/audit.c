@@ -95,6 +95,7 @@ static int visit(struct migrator *m, struct folder *folder, const struct found *
         case FOUND_STRANGER:
                 return visit_stranger(m, folder, found->entry);
         default:
+                m->audit->missed += side_file_is_orphan(m, folder, found->entry);
                 return 0;
         }
 }

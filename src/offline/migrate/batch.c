@@ -137,7 +137,9 @@ static void run_phase(struct migrator *m, job_step *step)
         struct batch *batch = m->batch;
         struct phase phase = { m, step, step == job_build || step == job_verify };
         size_t stride = MIN(batch->count / JOBS_PER_TURN + 1, JOBS_PER_TURN);
-        crew_run(m->crew, take_job, &phase, batch->count, stride);
+        /* Freeing an inode can wait for the disk to discard its blocks. */
+        crew_run(m->crew, step == job_release ? CREW_DISK : CREW_CIPHER, take_job, &phase,
+                 batch->count, stride);
 
         for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++)
                 if (!job->err && is_spread(&phase, job))

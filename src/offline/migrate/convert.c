@@ -254,31 +254,33 @@ static int visit_old(struct migrator *m, struct folder *folder, const struct fou
         return queue(m, JOB_COPY, folder, found->name, &st, NULL);
 }
 
-/* A crash can part an old entry from its side file, which would go on showing the name. */
-static int visit_side_file(struct migrator *m, struct folder *folder, const struct found *found)
+bool side_file_is_orphan(const struct migrator *m, const struct folder *folder, const char *file)
 {
         char entry[NAME_MAX + 1];
-        side_file_entry(found->entry, entry);
+        side_file_entry(file, entry);
 
         struct stat st;
         struct plain_name name;
-        if (backing_stat(folder->fd, entry, &st) != -ENOENT ||
+        if (backing_stat(folder->fd, entry, &st) != -ENOENT || side_file_is_wanted(m, entry) ||
             dir_decode(&m->old, folder->fd, m->old.keys, entry, &name) < 0)
-                return 0;
+                return false;
 
         /* With no successor, it may be all that is left of the name of a mangled entry. */
         struct stored_name twin;
         folder_encode(folder, &m->new, name.text, &twin);
-        if (m->census->stranger_count && backing_stat(folder->fd, twin.entry, &st) < 0)
-                return 0;
-        return queue(m, JOB_ORPHAN, folder, entry, NULL, NULL);
+        return m->census->stranger_count == 0 || backing_stat(folder->fd, twin.entry, &st) == 0;
 }
 
 static int visit(struct migrator *m, struct folder *folder, const struct found *found)
 {
         if (found->kind == FOUND_OLD)
                 return visit_old(m, folder, found);
-        return found->kind == FOUND_SIDE ? visit_side_file(m, folder, found) : 0;
+        if (found->kind != FOUND_SIDE || !side_file_is_orphan(m, folder, found->entry))
+                return 0;
+
+        char entry[NAME_MAX + 1];
+        side_file_entry(found->entry, entry);
+        return queue(m, JOB_ORPHAN, folder, entry, NULL, NULL);
 }
 
 int folder_needs_work(struct migrator *m, const struct folder *folder, bool *id_file)

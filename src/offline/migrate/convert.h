@@ -13,4 +13,8 @@ int convert_tree(struct migrator *m);
 /* Returns 1 if a folder's id file or attributes are not yet under the new keys. */
 int folder_needs_work(struct migrator *m, const struct folder *folder, bool *id_file);
 
+/* Whether a side file has outlived its old entry, as it does if a crash comes between the two. It
+ * would go on showing the name to the old keys. */
+bool side_file_is_orphan(const struct migrator *m, const struct folder *folder, const char *file);
+
 #endif

@@ -19,6 +19,7 @@ struct lane {
 
 struct crew {
         struct pool *pool;
+        size_t cipher_lanes;
         crew_task *task;
         void *context;
         size_t count, stride;
@@ -29,11 +30,15 @@ struct crew {
 struct crew *crew_new(void)
 {
         struct crew *crew = calloc(1, sizeof(*crew));
-        if (crew && !(crew->pool = pool_new())) {
-                free(crew);
+        if (!crew)
                 return NULL;
-        }
-        return crew;
+        /* Two for each core, so that one can encipher while the other waits for a read. */
+        crew->cipher_lanes = MIN(2 * pool_cores(), LANES);
+        crew->pool = pool_new_of(LANES);
+        if (crew->pool)
+                return crew;
+        free(crew);
+        return NULL;
 }
 
 static void wipe(struct lane *lane)
@@ -65,14 +70,16 @@ static void run_lane(void *argument)
         }
 }
 
-void crew_run(struct crew *crew, crew_task *task, void *context, size_t count, size_t stride)
+void crew_run(struct crew *crew, enum crew_load load, crew_task *task, void *context, size_t count,
+              size_t stride)
 {
         crew->task = task;
         crew->context = context;
         crew->count = count;
         crew->stride = stride;
         crew->next = 0;
-        for (size_t i = 0; i < MIN(howmany(count, stride), LANES); i++) {
+        size_t lanes = load == CREW_DISK ? LANES : crew->cipher_lanes;
+        for (size_t i = 0; i < MIN(howmany(count, stride), lanes); i++) {
                 crew->lanes[i].crew = crew;
                 pool_submit(crew->pool, run_lane, &crew->lanes[i]);
         }

@@ -266,8 +266,8 @@ void folder_unpin(struct migrator *m, struct folder *folder)
 {
         if (--folder->pins == 0) {
                 /* After a failure the note stays in the journal, and m->error ends the run. */
-                if (folder->note)
-                        folder_settle(m, folder);
+                if (folder->note && folder_settle(m, folder) < 0)
+                        folder->note->state = NOTE_RECOVERED;
                 folder->note = NULL;
                 folder->lent = 0;
                 close(folder->fd);

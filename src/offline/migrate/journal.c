@@ -305,10 +305,10 @@ int journal_open(struct journal *journal, int root)
         return err ? err : journal_save(journal);
 }
 
-void journal_remove(int root)
+bool journal_remove(int root)
 {
         unlinkat(root, STAGED_JOURNAL, 0);
-        unlinkat(root, JOURNAL_FILE, 0);
+        return unlinkat(root, JOURNAL_FILE, 0) == 0 || errno == ENOENT;
 }
 
 struct journal *journal_new(const struct volume *volume)

@@ -83,7 +83,8 @@ int journal_open(struct journal *journal, int root);
 
 int journal_save(struct journal *journal);
 
-void journal_remove(int root);
+/* Returns whether it has gone. */
+bool journal_remove(int root);
 
 struct tag journal_tag_of_nonce(const struct journal *journal, const uint8_t *nonce);
 bool tags_equal(const struct tag *a, const struct tag *b);

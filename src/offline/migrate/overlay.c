@@ -108,9 +108,11 @@ static void open_part(struct part_overlay *self)
         struct stat st;
         if (entry_stat(store->target, store->root, PART_FILE, &st) < 0)
                 return;
-        bool accounted_for = self->part.fd < 0 ? st.st_size == self->journal->part.size
-                                               : is_recorded_file(self->journal, &self->part,
-                                                                  &self->journal->part.new_nonce);
+        const struct part_record *record = &self->journal->part;
+        bool size_has_to_do = self->part.fd < 0 || record->boundary == 0;
+        bool accounted_for =
+                size_has_to_do ? st.st_size == record->size
+                               : is_recorded_file(self->journal, &self->part, &record->new_nonce);
         if (accounted_for)
                 return;
         self->suspect_size = st.st_size;

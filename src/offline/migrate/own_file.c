@@ -118,8 +118,7 @@ void migration_tidy(int root)
             make_writable(root, &st) < 0)
                 return;
 
-        journal_remove(root);
-        backing_sync_dir(root);
-        unlinkat(root, ROOT_FILE, 0);
+        if (journal_remove(root) && backing_sync_dir(root) == 0)
+                unlinkat(root, ROOT_FILE, 0);
         restore_from(root, &kept);
 }

@@ -5,8 +5,8 @@
 #include "offline/migrate/overlay.h"
 #include "offline/migrate/own_file.h"
 #include "offline/migrate/stream.h"
-#include "store/backing.h"
 #include "store/convert.h"
+#include "store/dir.h"
 
 #include <fcntl.h>
 #include <sys/param.h>
@@ -92,6 +92,16 @@ static off_t move_window(struct stream *stream, struct extent range, uint64_t li
         return err ? err : range.end;
 }
 
+/* Reads the header afresh: all that has moved depends on it. */
+static bool part_is_recorded(const struct migrator *m, int fd)
+{
+        struct store_file part;
+        file_init(&part, &m->new, m->new.keys, fd);
+        bool recorded = is_recorded_file(m->journal, &part, &m->journal->part.new_nonce);
+        file_destroy(&part);
+        return recorded;
+}
+
 static int finish_part(struct split *split)
 {
         struct migrator *m = split->m;
@@ -128,7 +138,9 @@ static int go_forward(struct split *split)
                 struct extent rest = { record->boundary, record->size };
                 off_t reached = move_window(&stream, rest, migrator_step_size(m));
                 err = reached < 0 ? (int)reached : 0;
-                if (reached == record->size)
+                if (!err && !part_is_recorded(m, split->part.fd))
+                        err = MISMATCH;
+                if (!err && reached == record->size)
                         err = finish_part(split);
                 if (!err)
                         err = move_boundary(split, reached);
@@ -166,7 +178,12 @@ static int go_back(struct split *split)
                 .m = split->m, .from = &split->part, .to = &split->old, .size = record->size
         };
 
-        int err = punch_part(split);
+        /* That page may come back before others do, and must not then be taken to vouch for them.
+         */
+        split->record->first_punched = 0;
+        int err = migrator_save_journal(split->m);
+        if (!err)
+                err = punch_part(split);
         while (!err && record->boundary > 0) {
                 migrator_measure_space(split->m);
                 off_t lower = boundary_before(split);
@@ -260,28 +277,30 @@ static int begin(struct split *split)
 static int resume(struct split *split)
 {
         struct migrator *m = split->m;
-        int root = m->volume->root;
-        if (!m->privileged) {
-                /* It may have been given its true mode just before the crash. */
-                int path = own_file_open(root, PART_FILE, O_PATH);
-                if (path >= 0) {
-                        inode_copy(path, split->st, OWNER_READ_WRITE);
-                        close(path);
-                }
-        }
-        int fd = own_file_open(root, PART_FILE, O_RDWR);
-        file_init(&split->part, &m->new, m->new.keys, fd);
-        if (fd < 0)
-                return fd == -EBADMSG ? STATE_IS_WRONG : fd;
-
-        const struct part_record *record = split->record;
+        struct part_record *record = split->record;
         if (!is_recorded_file(m->journal, &split->old, &record->old_nonce) ||
-            !is_recorded_file(m->journal, &split->part, &record->new_nonce) ||
             !record_is_current(record, split->old.fd))
                 return STATE_IS_WRONG;
 
-        split->record->inode = split->st->st_ino;
-        return 0;
+        /* The first window shares a page with the header, which it may have torn. */
+        if (record->boundary == 0) {
+                int err = split_end(m);
+                return err ? err : begin(split);
+        }
+
+        /* It may have been given its true mode just before the crash. */
+        int path = own_file_open(m->volume->root, PART_FILE, O_PATH);
+        if (path < 0)
+                return path;
+        int err = inode_copy(path, split->st, OWNER_READ_WRITE);
+        int fd = err ? err : backing_reopen(&m->new, path, O_RDWR);
+        close(path);
+        file_init(&split->part, &m->new, m->new.keys, fd);
+        if (fd < 0)
+                return fd;
+
+        record->inode = split->st->st_ino;
+        return part_is_recorded(m, fd) ? 0 : STATE_IS_WRONG;
 }
 
 int split_end(struct migrator *m)
@@ -349,17 +368,21 @@ int split_convert(struct migrator *m, const struct group *group, const struct st
                        : migrator_fail(m, first->folder, first->name, "convert it", err);
 }
 
-/* A whole part file may be closed to us by its mode. Then it has to be taken on trust. */
-static bool part_is_recorded(struct migrator *m)
+/* A whole part file may be closed to us by its mode. Then its size has to do. */
+static bool part_is_accounted_for(struct migrator *m)
 {
+        const struct part_record *record = &m->journal->part;
+        struct stat st;
+        if (entry_stat(m->new.keys, m->volume->root, PART_FILE, &st) < 0 || !S_ISREG(st.st_mode) ||
+            record->size == 0 || st.st_size != record->size)
+                return false;
+        if (record->boundary == 0)
+                return m->census->split != NULL;
+
         int fd = own_file_open(m->volume->root, PART_FILE, O_RDONLY);
         if (fd < 0)
                 return fd == -EACCES;
-
-        struct store_file part;
-        file_init(&part, &m->new, m->new.keys, fd);
-        bool recorded = is_recorded_file(m->journal, &part, &m->journal->part.new_nonce);
-        file_destroy(&part);
+        bool recorded = part_is_recorded(m, fd);
         close(fd);
         return recorded;
 }
@@ -368,7 +391,7 @@ int split_check(struct migrator *m)
 {
         const struct part_record *record = &m->journal->part;
         bool has_part = own_file_exists(m->volume->root, PART_FILE);
-        if (has_part && (record->size == 0 || !part_is_recorded(m)))
+        if (has_part && !part_is_accounted_for(m))
                 return refuse_state(m, "a large file is half converted, and " JOURNAL_FILE
                                        " does not say how far");
         if (record->size == 0) {
@@ -376,15 +399,13 @@ int split_check(struct migrator *m)
                 return 0;
         }
 
-        bool whole = record->boundary == record->size;
-        if (m->census->split && has_part)
+        if (m->census->split && (has_part || record->boundary == 0))
                 return 0;
-        if (m->census->split && record->boundary > 0)
+        if (m->census->split)
                 return refuse_state(m, "a large file is half converted, and " PART_FILE
                                        ", which holds its first part, is missing");
-        if (!m->census->split && record->boundary > 0 && !whole)
+        if (record->boundary > 0 && record->boundary < record->size)
                 return refuse_state(m, "a large file is half converted, and the backing file that "
                                        "holds its last part is missing");
-        m->census->split = NULL;
         return split_end(m);
 }

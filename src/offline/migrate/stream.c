@@ -154,7 +154,7 @@ static int run_round(struct round *round)
 {
         const struct stream *stream = round->stream;
         if (!stream->buffer)
-                crew_run(stream->m->crew, take_piece, round, round->count, 1);
+                crew_run(stream->m->crew, CREW_CIPHER, take_piece, round, round->count, 1);
 
         for (size_t i = 0; i < round->count; i++) {
                 if (stream->buffer)

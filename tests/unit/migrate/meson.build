@@ -1,0 +1,14 @@
+migrate_wrapped = [
+  'fallocate64', 'fchmod', 'fdatasync', 'fremovexattr', 'fsetxattr', 'fstatat64', 'fstatfs64',
+  'fstatvfs64', 'fsync', 'ftruncate64', 'futimens', 'getegid', 'geteuid', 'linkat', 'openat64',
+  'pthread_create', 'pwrite64', 'renameat', 'symlinkat', 'syncfs', 'unlinkat', 'utimensat', 'write',
+]
+
+migrate_faults = executable('test_faults', 'test_faults.c', 'disk.c', 'image.c', 'tree.c',
+                            link_args: '-Wl,--wrap=' + ',--wrap='.join(migrate_wrapped),
+                            dependencies: [migrate_dep, cmocka])
+
+foreach scenario : ['variety', 'closed', 'large', 'damaged', 'crowded', 'many-links', 'fuse',
+                    'no-holes']
+  test('migrate-' + scenario, migrate_faults, args: scenario, suite: 'migrate', timeout: 300)
+endforeach

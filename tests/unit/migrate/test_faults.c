@@ -1,0 +1,508 @@
+/* Every fault, at every step of a few small migrations. After each, the volume must show its whole
+ * content, and a second run must end with the very same tree. */
+#include "disk.h"
+#include "offline/migrate/migrate.h"
+#include "store/name.h"
+#include "support.h"
+#include "tree.h"
+
+#include <ftw.h>
+#include <malloc.h>
+#include <sodium.h>
+
+#define KIB 1024
+#define NOBODY 65534
+
+/* With this much free, a file of over 256 KiB is converted in place. */
+#define TIGHT (512 * KIB)
+
+struct scenario {
+        void (*build)(void);
+        struct settings from, to;
+        bool new_key, unprivileged, has_damage, ignores_syncfs, cannot_punch;
+        uint64_t free_space;
+        unsigned free_inodes;
+        size_t attribute_room;
+};
+
+static struct {
+        const struct scenario *scenario;
+        struct path scratch, folder;
+        struct secret secret;
+        const struct image *start;
+        char *expected[EVERYTHING + 1];
+        char context[128]; /* of the case at hand */
+        char failure[512]; /* what the last run said */
+} test;
+
+static const uint8_t master[MASTER_KEY_SIZE] = { 1, 2, 3 };
+
+static const char *long_name(const char *prefix)
+{
+        static char names[2][NAME_MAX + 1];
+        static int turn;
+        char *name = names[turn ^= 1];
+        snprintf(name, sizeof(*names), "%s%0200d", prefix, 1);
+        return name;
+}
+
+static void build_variety(void)
+{
+        tree_dir("dir");
+        tree_dir(long_name("dir/"));
+        tree_file("empty", 0, 0);
+        tree_file("dir/sparse", 100 * KIB, 105 * KIB);
+        tree_file(long_name("file"), 0, 600);
+        tree_file("linked", 0, 5000);
+        tree_link("dir/linked", "linked");
+        tree_link(long_name("dir/link"), "linked");
+        tree_symlink("dir/symlink", "../somewhere");
+        tree_link("symlink", "dir/symlink");
+        tree_fifo("fifo");
+        tree_attribute("linked", "user.file", 40);
+        tree_attribute("dir", "user.dir", 40);
+        tree_attribute("", "user.root", 0);
+        tree_chmod("linked", 04751);
+}
+
+static void build_closed(void)
+{
+        tree_dir("closed");
+        tree_dir("closed/inner");
+        tree_dir("read-only");
+        tree_file("closed/inner/none", 0, 100);
+        tree_link("read-only/none", "closed/inner/none");
+        tree_file("read-only/write-only", 0, 100);
+        tree_attribute("read-only/write-only", "user.file", 10);
+        tree_attribute("closed", "user.dir", 10);
+        tree_chmod("read-only/write-only", 0200);
+        tree_chmod("closed/inner/none", 0);
+        tree_chmod("closed/inner", 0600);
+        tree_chmod("closed", 0);
+        tree_chmod("read-only", 0555);
+}
+
+static void build_large(void)
+{
+        tree_dir("dir");
+        tree_file("dir/large", 0, 530 * KIB + 1);
+        tree_link("link", "dir/large");
+        tree_attribute("link", "user.file", 10);
+        tree_chmod("link", disk.user ? 04100 : 04500);
+}
+
+static void build_large_and_damaged(void)
+{
+        tree_file("large", 0, 600 * KIB);
+        tree_file("small", 0, 10);
+        tree_damage("large", 590 * KIB);
+}
+
+static void build_crowded(void)
+{
+        tree_dir("dir");
+        tree_attribute("dir", "user.first", 1400);
+        tree_attribute("dir", "user.second", 1400);
+        tree_attribute("dir", "user.third", 100);
+}
+
+/* Too many names for one batch, since the disk is said to have few inodes to spare. */
+static void build_many_links(void)
+{
+        tree_file("file", 0, 100);
+        for (char name[] = "a"; name[0] < 'f'; name[0]++)
+                tree_link(name, "file");
+}
+
+#define XOOFFF                                                                                     \
+        {                                                                                          \
+                WIDE_XOOFFF_WBC, 4096, false, 255                                                  \
+        }
+#define CHECKED                                                                                    \
+        {                                                                                          \
+                WIDE_XOOFFF_WBC, 4096, true, 255                                                   \
+        }
+#define SMALL                                                                                      \
+        {                                                                                          \
+                WIDE_ADIANTUM, 512, true, 143                                                      \
+        }
+
+static const struct scenario variety = { build_variety, XOOFFF, SMALL, .new_key = true };
+static const struct scenario closed = { build_closed, XOOFFF, CHECKED, .unprivileged = true };
+static const struct scenario large = { build_large, XOOFFF, SMALL, .unprivileged = true,
+                                       .free_space = TIGHT };
+static const struct scenario damaged = { build_large_and_damaged, CHECKED, XOOFFF,
+                                         .has_damage = true, .free_space = TIGHT };
+static const struct scenario crowded = { build_crowded, XOOFFF, CHECKED, .attribute_room = 3200 };
+static const struct scenario many_links = { build_many_links, XOOFFF, CHECKED, .free_inodes = 8 };
+static const struct scenario fuse = { build_variety, SMALL, XOOFFF, .ignores_syncfs = true };
+static const struct scenario no_holes = { build_large, XOOFFF, CHECKED, .cannot_punch = true,
+                                          .free_space = TIGHT };
+
+static struct slot_request cheap_slot(void)
+{
+        return (struct slot_request){ "default", &test.secret, { 8, 1, 1 } };
+}
+
+static void open_volume(struct volume *volume, enum volume_use use)
+{
+        if (volume_open(volume, test.folder.text, use) || volume_load(volume) ||
+            volume_unlock(volume, &test.secret))
+                fail_msg("%s: the volume does not open: %s", test.context, volume->fault.text);
+}
+
+/* What is left behind is read through the keys that were kept for it. */
+static char *describe_volume(unsigned detail)
+{
+        struct volume volume;
+        open_volume(&volume, USE_READ);
+        struct store store = {
+                .root = volume.root, .keys = volume.keys, .target = volume.target, .read_only = true
+        };
+        if (volume.config.previous_count) {
+                store.keys = volume.previous[0];
+                store.target = volume.keys;
+        }
+        require(migration_overlay_open(&store, &volume) == 0);
+        char *text = tree_describe(&store, detail);
+        migration_overlay_close(&store);
+        volume_close(&volume);
+        return text;
+}
+
+static void expect_tree(unsigned detail, const char *when)
+{
+        char *found = describe_volume(detail);
+        if (strcmp(found, test.expected[detail]) != 0) {
+                fprintf(stderr, "expected:\n%s\nfound:\n%s", test.expected[detail], found);
+                fail_msg("%s: the tree differs %s", test.context, when);
+        }
+        free(found);
+}
+
+static void tell(void *context, enum migration_news news, const char *path, const char *text)
+{
+        (void)context;
+        if (news == NEWS_FAILURE)
+                snprintf(test.failure, sizeof(test.failure), "%s: %s", path ? path : "", text);
+}
+
+static void ignore_progress(void *context, const struct migration_progress *progress)
+{
+        (void)context;
+        assert_true(progress->bytes_done <= progress->bytes_total);
+}
+
+/* Does what the command does. */
+static int migrate(void)
+{
+        const struct scenario *scenario = test.scenario;
+        struct migration_observer observer = { tell, ignore_progress, NULL, &disk.stop };
+        struct slot_request slot = cheap_slot();
+        struct migration_plan plan;
+        struct migration_result result;
+        struct volume volume;
+        open_volume(&volume, USE_ALONE);
+        test.failure[0] = '\0';
+
+        disk_watch();
+        struct migrator *m = migrator_new(&volume, &observer);
+        bool finished = settings_equal(&volume.config.settings, &scenario->to);
+        int err = volume_mend_copies(&volume);
+        if (finished) {
+                migration_tidy(volume.root);
+        } else if (!err && !volume.config.migrating) {
+                err = migrator_plan(m, &scenario->to, scenario->new_key, &plan);
+                if (!err)
+                        err = migrator_begin(m, scenario->new_key ? &slot : NULL);
+        }
+        if (!err && !finished)
+                err = migrator_run(m, &result);
+        migrator_free(m);
+        disk_rest();
+        volume_close(&volume);
+        return err;
+}
+
+static unsigned leftovers, side_files, long_names;
+
+static int count_own_file(const char *path, const struct stat *st, int type, struct FTW *walk)
+{
+        (void)st;
+        (void)type;
+        const char *name = path + walk->base;
+        side_files += name_shape(name) == SHAPE_SIDE;
+        long_names += name_shape(name) == SHAPE_LONG;
+        if (name_shape(name) == SHAPE_RESERVED && strcmp(name, DIR_ID_FILE) != 0 &&
+            !strstr(name, ".probe") && strncmp(name, CONFIG_NAME, strlen(CONFIG_NAME)) != 0) {
+                fprintf(stderr, "left over: %s\n", path);
+                leftovers++;
+        }
+        return 0;
+}
+
+static void expect_no_traces(void)
+{
+        struct volume volume;
+        open_volume(&volume, USE_READ);
+        assert_false(volume.config.migrating);
+        assert_int_equal(volume.config.previous_count, test.scenario->has_damage);
+        volume_close(&volume);
+
+        leftovers = side_files = long_names = 0;
+        require(nftw(test.folder.text, count_own_file, 16, FTW_PHYS) == 0);
+        if (leftovers || side_files != long_names)
+                fail_msg("%s: files are left over", test.context);
+}
+
+/* The root's time is at risk only while the file that keeps it comes or goes. */
+static unsigned detail_at_the_end(void)
+{
+        bool kept = access(join(test.folder.text, "xoofs.root").text, F_OK) == 0;
+        return kept ? EVERYTHING : EVERYTHING & ~WITH_ROOT_TIME;
+}
+
+static void expect_whole_content(void)
+{
+        expect_tree(test.scenario->attribute_room ? CONTENT_ONLY : WITH_ATTRIBUTES, "meanwhile");
+}
+
+static void expect_to_resume(void)
+{
+        unsigned detail = detail_at_the_end();
+        disk.fault = DISK_SOUND;
+        if (migrate())
+                fail_msg("%s: it does not resume: %s", test.context, test.failure);
+        expect_tree(detail, "in the end");
+        expect_no_traces();
+}
+
+/* Returns the moments of one whole run, which the caller frees. */
+static struct moment *record_run(size_t *count)
+{
+        disk.recorded_folder = test.folder.text;
+        expect_to_resume();
+        disk.recorded_folder = NULL;
+        *count = disk.moment_count;
+        return memcpy(malloc(sizeof(disk.moments)), disk.moments, sizeof(disk.moments));
+}
+
+static void cut_power(const struct moment *moment, unsigned seed)
+{
+        image_write_after_power_cut(moment->durable, moment->present, seed, test.folder.text);
+        disk.keeps_inode_numbers = true;
+        expect_whole_content();
+        disk.keeps_inode_numbers = false;
+}
+
+/* Set XOOFS_TEST_ROUNDS for a longer search. */
+static unsigned rounds(void)
+{
+        const char *text = getenv("XOOFS_TEST_ROUNDS");
+        return text ? (unsigned)strtoul(text, NULL, 10) : 1;
+}
+
+/* The folder is written anew each time, so this also shows that a copy of it will do. */
+static void being_killed_at_any_step_loses_nothing(void **state)
+{
+        (void)state;
+        size_t count;
+        struct moment *moments = record_run(&count);
+        assert_true(count > 40);
+        for (size_t i = 0; i < count; i++) {
+                if (i > 0 && moments[i].present == moments[i - 1].present)
+                        continue;
+                snprintf(test.context, sizeof(test.context), "killed at moment %zu", i);
+                image_write(moments[i].present, test.folder.text);
+                expect_whole_content();
+                expect_to_resume();
+        }
+        free(moments);
+}
+
+static void a_power_cut_at_any_step_loses_nothing(void **state)
+{
+        (void)state;
+        size_t count;
+        struct moment *moments = record_run(&count);
+        for (size_t i = 0; i < count; i++) {
+                bool is_new_base = i == 0 || moments[i].durable != moments[i - 1].durable;
+                for (unsigned round = !is_new_base; round <= rounds(); round++) {
+                        snprintf(test.context, sizeof(test.context),
+                                 "power cut at moment %zu, round %u", i, round);
+                        cut_power(&moments[i], round * (unsigned)(i + 1) * 7919);
+                        expect_to_resume();
+                }
+        }
+        free(moments);
+}
+
+static void a_second_power_cut_while_resuming_loses_nothing(void **state)
+{
+        (void)state;
+        size_t count, later_count;
+        struct moment *moments = record_run(&count);
+        for (unsigned round = 1; round <= 3 * rounds(); round++) {
+                size_t first = round * 7919 % count;
+                snprintf(test.context, sizeof(test.context), "power cut at moment %zu", first);
+                cut_power(&moments[first], round);
+                bool keeps_root_time = detail_at_the_end() & WITH_ROOT_TIME;
+                struct moment *later = record_run(&later_count);
+
+                for (size_t i = round % 8; keeps_root_time && i < later_count; i += 8) {
+                        snprintf(test.context, sizeof(test.context),
+                                 "power cuts at moments %zu and %zu, round %u", first, i, round);
+                        cut_power(&later[i], round + (unsigned)i);
+                        expect_to_resume();
+                }
+                free(later);
+        }
+        free(moments);
+}
+
+static void strike_at_every_step(enum disk_fault fault, const char *what)
+{
+        expect_to_resume();
+        for (unsigned step = 0, steps = disk.steps; step < steps; step++) {
+                snprintf(test.context, sizeof(test.context), "%s at step %u", what, step);
+                image_write(test.start, test.folder.text);
+                disk.fault = fault;
+                disk.fault_step = step;
+                int err = migrate();
+                if (!disk.struck)
+                        continue;
+
+                if (fault == USER_STOPS) {
+                        assert_true(err == 0 || err == -EINTR);
+                        expect_tree(EVERYTHING & ~WITH_LINKS, "meanwhile");
+                } else {
+                        expect_whole_content();
+                }
+                expect_to_resume();
+        }
+}
+
+static void a_disk_that_fills_at_any_step_loses_nothing(void **state)
+{
+        (void)state;
+        strike_at_every_step(DISK_FILLS, "the disk is full");
+}
+
+static void an_error_at_any_step_loses_nothing(void **state)
+{
+        (void)state;
+        strike_at_every_step(DISK_FAILS, "an I/O error");
+}
+
+static void a_write_that_goes_wrong_unnoticed_loses_nothing(void **state)
+{
+        (void)state;
+        strike_at_every_step(DISK_CORRUPTS, "a flipped bit");
+}
+
+static void a_stop_at_any_step_leaves_even_modes_and_times_right(void **state)
+{
+        (void)state;
+        strike_at_every_step(USER_STOPS, "stopped");
+}
+
+static void build_volume(const struct scenario *scenario)
+{
+        struct slot_request slot = cheap_slot();
+        struct volume volume;
+        int set_aside;
+        require(mkdir(test.folder.text, 0755) == 0);
+        require(volume_open(&volume, test.folder.text, USE_ALONE) == 0);
+        require(volume_create(&volume, &scenario->from, master, &slot, &set_aside) == 0);
+        require(store_create_root(volume.root, volume.keys) == 0);
+
+        struct store store = { .root = volume.root, .keys = volume.keys };
+        tree_begin(&store, disk.user);
+        scenario->build();
+        tree_end();
+        volume_close(&volume);
+}
+
+static int set_up(void **state)
+{
+        const struct scenario *scenario = test.scenario = *state;
+        disk.user = scenario->unprivileged && geteuid() == 0 ? NOBODY : 0;
+        disk.free_space = scenario->free_space;
+        disk.free_inodes = scenario->free_inodes;
+        disk.attribute_room = scenario->attribute_room;
+        disk.ignores_syncfs = scenario->ignores_syncfs;
+        disk.cannot_punch = scenario->cannot_punch;
+        disk.fault = DISK_SOUND;
+        disk.recorded_folder = NULL;
+        snprintf(test.context, sizeof(test.context), "undisturbed");
+
+        remove_tree(test.folder.text);
+        build_volume(scenario);
+        test.start = image_capture(test.folder.text, NULL);
+        for (unsigned detail = 0; detail <= EVERYTHING; detail++)
+                test.expected[detail] = describe_volume(detail);
+        return 0;
+}
+
+static int tear_down(void **state)
+{
+        (void)state;
+        for (unsigned detail = 0; detail <= EVERYTHING; detail++)
+                free(test.expected[detail]);
+        images_free();
+        return 0;
+}
+
+static void needs_root_to_look_into_closed_entries(void **state)
+{
+        (void)state;
+        skip();
+}
+
+static int run_scenario(const char *name, const struct scenario *scenario)
+{
+#define CASE(function)                                                                             \
+        cmocka_unit_test_prestate_setup_teardown(function, set_up, tear_down, (void *)scenario)
+        const struct CMUnitTest tests[] = {
+                CASE(being_killed_at_any_step_loses_nothing),
+                CASE(a_power_cut_at_any_step_loses_nothing),
+                CASE(a_second_power_cut_while_resuming_loses_nothing),
+                CASE(a_disk_that_fills_at_any_step_loses_nothing),
+                CASE(an_error_at_any_step_loses_nothing),
+                CASE(a_write_that_goes_wrong_unnoticed_loses_nothing),
+                CASE(a_stop_at_any_step_leaves_even_modes_and_times_right),
+        };
+        const struct CMUnitTest skipped[] = { cmocka_unit_test(
+                needs_root_to_look_into_closed_entries) };
+
+        if (scenario == &closed && geteuid() != 0)
+                return cmocka_run_group_tests_name(name, skipped, NULL, NULL);
+        return cmocka_run_group_tests_name(name, tests, NULL, NULL);
+}
+
+int main(int argc, char **argv)
+{
+        static const struct {
+                const char *name;
+                const struct scenario *scenario;
+        } scenarios[] = {
+                { "variety", &variety }, { "closed", &closed },     { "large", &large },
+                { "damaged", &damaged }, { "crowded", &crowded },   { "many-links", &many_links },
+                { "fuse", &fuse },       { "no-holes", &no_holes },
+        };
+
+        /* Each run asks for large zeroed buffers and touches little of them. */
+        mallopt(M_MMAP_THRESHOLD, 1024 * KIB);
+        test.scratch = join("/dev/shm", "xoofs-test.XXXXXX");
+        require(sodium_init() >= 0 && mkdtemp(test.scratch.text));
+        require(chmod(test.scratch.text, 0755) == 0);
+        test.folder = join(test.scratch.text, "volume");
+        test.secret = (struct secret){ .bytes = (uint8_t[]){ 'x' }, .length = 1 };
+
+        int failed = 0;
+        for (size_t i = 0; i < sizeof(scenarios) / sizeof(*scenarios); i++)
+                if (argc < 2 || strcmp(argv[1], scenarios[i].name) == 0)
+                        failed += run_scenario(scenarios[i].name, scenarios[i].scenario);
+        remove_tree(test.scratch.text);
+        return failed != 0;
+}
