@@ -154,6 +154,7 @@ static int serve(struct access *access, const struct request *request)
         daemon_let_go();
         mount_point_mark(request->point);
         access->store.shared = settings->shared;
+        access->store.no_atime = settings->no_atime;
         return mount_serve(&access->store, &options) ? EXIT_FAILED : EXIT_DONE;
 }
 

@@ -11,19 +11,19 @@
 
 /* libfuse hands these to the kernel. */
 static const char *const passed_on[] = {
-        "exec",    "noexec",    "sync",        "async",        "dirsync",
-        "noatime", "context=*", "fscontext=*", "defcontext=*", "rootcontext=*",
+        "exec",      "noexec",      "sync",         "async",         "dirsync",
+        "context=*", "fscontext=*", "defcontext=*", "rootcontext=*",
 };
 
 /* These are for mount(8) and systemd, or always in force, or without meaning for FUSE. libfuse
  * would refuse most of them. */
 static const char *const ignored[] = {
-        "",           "defaults",   "auto",       "noauto",      "user",
-        "user=*",     "nouser",     "users",      "owner",       "group",
-        "nofail",     "_netdev",    "comment=*",  "[xX]-*",      "default_permissions",
-        "atime",      "relatime",   "norelatime", "strictatime", "nostrictatime",
-        "diratime",   "nodiratime", "lazytime",   "nolazytime",  "iversion",
-        "noiversion", "nomand",     "silent",     "loud",
+        "",           "defaults",    "auto",          "noauto",     "user",
+        "user=*",     "nouser",      "users",         "owner",      "group",
+        "nofail",     "_netdev",     "comment=*",     "[xX]-*",     "default_permissions",
+        "norelatime", "strictatime", "nostrictatime", "diratime",   "nodiratime",
+        "lazytime",   "nolazytime",  "iversion",      "noiversion", "nomand",
+        "silent",     "loud",
 };
 
 static bool is_among(const char *option, const char *const *patterns, size_t count)
@@ -58,6 +58,9 @@ static bool set_switch(struct mount_settings *settings, const char *option)
                 { "allow_other", &settings->allow_other, true },
                 { "trusted", &settings->trusted, true },
                 { "shared", &settings->shared, true },
+                { "noatime", &settings->no_atime, true },
+                { "atime", &settings->no_atime, false },
+                { "relatime", &settings->no_atime, false },
                 { "log_paths", &settings->log_paths, true },
         };
 

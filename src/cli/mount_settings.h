@@ -14,6 +14,7 @@ struct mount_settings {
         bool trusted;
         bool shared;
         bool log_paths;
+        bool no_atime;
         unsigned idle_seconds;
         char generic[1024]; /* for libfuse, joined by commas */
 

@@ -12,17 +12,22 @@
 
 static _Thread_local bool assumed;
 
-/* Leaving user 0 drops the capabilities that override modes. The kernel has judged the request with
- * all the caller's groups, which we do not have, so the backing filesystem must not judge again. */
-static int keep_capabilities(void)
+/* Makes all of this thread's permitted capabilities effective, less those in the mask. */
+static int use_capabilities(uint32_t without)
 {
         struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
         struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
         if (syscall(SYS_capget, &header, sets) < 0)
                 return -errno;
+        sets[0].permitted &= ~without;
         for (size_t i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)
                 sets[i].effective = sets[i].permitted;
         return or_errno((int)syscall(SYS_capset, &header, sets));
+}
+
+void caller_respect_quotas(void)
+{
+        use_capabilities(CAP_TO_MASK(CAP_SYS_RESOURCE));
 }
 
 /* Unlike seteuid, these calls change one thread. They report failure only by what they return the
@@ -41,8 +46,11 @@ int caller_assume(fuse_req_t req)
             (caller->uid == 0 && caller->gid == getegid()))
                 return 0;
 
+        /* Leaving user 0 drops the capabilities that override modes. The kernel has judged the
+         * request with all the caller's groups, which we lack, so the backing store must not judge
+         * again. */
         assumed = true;
-        int err = switch_to(caller->uid, caller->gid) ? keep_capabilities() : -EPERM;
+        int err = switch_to(caller->uid, caller->gid) ? use_capabilities(0) : -EPERM;
         if (err)
                 caller_resign();
         return err;

@@ -10,6 +10,10 @@
 int caller_assume(fuse_req_t req);
 void caller_resign(void);
 
+/* Gives up root's right to exceed quotas, which would pass to every user of the mount. Threads
+ * started afterwards inherit that. */
+void caller_respect_quotas(void);
+
 /* The mode for a new entry of dir: the umask applies unless dir has a default ACL. */
 mode_t caller_new_mode(fuse_req_t req, int dir, mode_t mode);
 

@@ -1,7 +1,7 @@
 #include "fuse/fs.h"
 
-/* Nobody else changes the folder, so what the kernel has learnt stays true. */
-#define CACHE_SECONDS 86400.0
+#define CACHE_SECONDS_ALONE 86400.0
+#define CACHE_SECONDS_READING 1.0
 
 _Thread_local uint8_t *reply_buffer;
 
@@ -36,9 +36,16 @@ void reply_status(fuse_req_t req, int err)
         fuse_reply_err(req, err == -ENOSYS ? EOPNOTSUPP : -err);
 }
 
+bool is_sole_writer(const struct fs *fs)
+{
+        return !fs->store->shared && !fs->store->read_only;
+}
+
 double cache_time(const struct fs *fs)
 {
-        return fs->store->shared ? 0 : CACHE_SECONDS;
+        if (fs->store->shared)
+                return 0;
+        return is_sole_writer(fs) ? CACHE_SECONDS_ALONE : CACHE_SECONDS_READING;
 }
 
 /* Backing numbers last across mounts. Those of another device, such as a btrfs subvolume in the
@@ -69,6 +76,7 @@ int describe_entry(struct fs *fs, struct node *parent, const char *entry, const 
         if (err)
                 return err;
         reply->ino = id_of(fs, node);
+        reply->generation = node->generation;
         reply->attr_timeout = reply->entry_timeout = cache_time(fs);
         show_attributes(fs, node, &reply->attr);
         return 0;

@@ -5,15 +5,23 @@
 #include "fuse/handle.h"
 #include "fuse/libfuse.h"
 #include "fuse/mount.h"
+#include "fuse/mountpoint.h"
+
+#include <semaphore.h>
 
 /* The largest read or write that the kernel is told to send. */
 #define REQUEST_MAX ((size_t)1024 * 1024)
+
+/* How many workers may wait for the kernel's write-back. The others must be free to serve it. */
+#define WAITING_WORKERS_MAX 4
 
 struct fs {
         const struct store *store;
         const struct mount_options *options;
         struct fuse_session *session;
+        struct mountpoint point;
         struct table table;
+        sem_t waiting_workers; /* the places that are left */
 };
 
 static inline struct fs *fs_of(fuse_req_t req)
@@ -31,6 +39,10 @@ void leave(struct fs *fs, struct handle *handle);
 
 /* Takes 0 or a negative errno. */
 void reply_status(fuse_req_t req, int err);
+
+/* Whether nobody else changes the folder, so that what the kernel has learnt stays true. A
+ * read-only mount keeps no writer out. */
+bool is_sole_writer(const struct fs *fs);
 
 /* How long the kernel may trust a name or an attribute, in seconds. */
 double cache_time(const struct fs *fs);

@@ -50,6 +50,7 @@ void handle_retire(struct table *table, struct handle *handle)
 {
         TAILQ_REMOVE(&table->idle, handle, list);
         table->idle_count--;
+        table->handle_count--;
         handle->node->handle = NULL;
         TAILQ_INSERT_TAIL(&table->closing, handle, list);
 }
@@ -70,12 +71,10 @@ void handle_enter(struct table *table, struct handle *handle)
 }
 
 /* A closed file is closed in the backing folder too: sync tools and network filesystems act on
- * that. In a shared folder a kept descriptor would also outlast the file's replacement. */
-static bool is_worth_keeping(const struct table *table, const struct handle *handle)
+ * that. */
+static bool is_worth_keeping(const struct handle *handle)
 {
-        if (S_ISDIR(handle->type) || handle->node->opens > 0)
-                return true;
-        return handle->access == ACCESS_PATH && !table->store->shared;
+        return S_ISDIR(handle->type) || handle->node->opens > 0 || handle->access == ACCESS_PATH;
 }
 
 void handle_leave(struct table *table, struct handle *handle)
@@ -85,9 +84,10 @@ void handle_leave(struct table *table, struct handle *handle)
 
         struct node *node = handle->node;
         add_idle(table, handle);
-        if (!is_worth_keeping(table, handle))
+        if (!is_worth_keeping(handle))
                 handle_retire(table, handle);
-        else if (table->idle_count > table->idle_limit)
+        while (table->idle_count >
+               (table->handle_count > table->handle_limit ? 0 : table->idle_limit))
                 handle_retire(table, TAILQ_FIRST(&table->idle));
         node_drop_hold(table, node);
 }
@@ -107,6 +107,7 @@ static struct handle *install(struct table *table, struct node *node, struct han
                 TAILQ_INSERT_TAIL(&table->closing, fresh, list);
         } else {
                 node->handle = fresh;
+                table->handle_count++;
                 add_idle(table, fresh);
         }
         handle_enter(table, node->handle);
@@ -249,32 +250,56 @@ int handle_open_root(struct table *table)
         return 0;
 }
 
-bool handle_note_open(struct table *table, struct handle *handle, bool writing)
+static bool has_spare(const struct table *table)
 {
-        table_lock(table);
-        table->open_files++;
-        handle->node->opens++;
-        handle->node->writers += writing;
-        bool pinned = table->pin_count < table->pin_limit;
-        if (pinned) {
-                table->pin_count++;
-                handle_enter(table, handle);
-        }
-        table_unlock(table);
-        return pinned;
+        return table->handle_count - table->idle_count <= table->handle_limit;
 }
 
-void handle_note_release(struct table *table, struct node *node, bool writing, bool pinned)
+bool handle_can_be_orphaned(struct table *table, const struct handle *handle)
 {
         table_lock(table);
-        table->open_files--;
-        table->pin_count -= pinned;
+        bool can = handle->node->opens == 0 || has_spare(table);
+        table_unlock(table);
+        return can;
+}
+
+struct open_file *open_file_new(struct table *table, struct handle *handle, bool writing)
+{
+        struct open_file *opened = malloc(sizeof(*opened));
+        if (!opened)
+                return NULL;
+
+        table_lock(table);
+        *opened = (struct open_file){ .node = handle->node,
+                                      .writing = writing,
+                                      .pinned = table->pin_count < table->pin_limit &&
+                                                has_spare(table),
+                                      .lost_writes = handle->node->lost_writes };
+        TAILQ_INSERT_TAIL(&table->open_files, opened, list);
+        table->open_count++;
+        handle->node->opens++;
+        handle->node->writers += writing;
+        table->pin_count += opened->pinned;
+        if (opened->pinned)
+                handle_enter(table, handle);
+        table_unlock(table);
+        return opened;
+}
+
+void open_file_free(struct table *table, struct open_file *opened)
+{
+        struct node *node = opened->node;
+        table_lock(table);
+        TAILQ_REMOVE(&table->open_files, opened, list);
+        table->open_count--;
         node->opens--;
-        node->writers -= writing;
+        node->writers -= opened->writing;
+        table->pin_count -= opened->pinned;
         if (node->handle) {
-                if (!pinned)
+                if (!opened->pinned)
                         handle_enter(table, node->handle);
                 handle_leave(table, node->handle);
         }
         table_unlock(table);
+        free(opened);
 }

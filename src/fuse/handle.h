@@ -41,10 +41,21 @@ void handle_put(struct table *table, struct handle *handle);
 /* The same for a file just made, whose descriptor is open for writing. It takes over fd. */
 int handle_adopt(struct table *table, struct node *node, int fd, struct handle **handle);
 
-/* Counts an open file. Returns whether its handle stays in use until handle_note_release, which it
- * does while there are descriptors to spare. */
-bool handle_note_open(struct table *table, struct handle *handle, bool writing);
-void handle_note_release(struct table *table, struct node *node, bool writing, bool pinned);
+/* An open file without a name keeps a descriptor until it is closed. Too many of those would leave
+ * none for writing other files back. */
+bool handle_can_be_orphaned(struct table *table, const struct handle *handle);
+
+/* What the kernel has open. */
+struct open_file {
+        struct node *node;
+        bool writing;
+        bool pinned; /* keeps the handle in use, as it does while there are descriptors to spare */
+        unsigned lost_writes; /* of the node, that need no reporting; guarded by the table's lock */
+        TAILQ_ENTRY(open_file) list;
+};
+
+struct open_file *open_file_new(struct table *table, struct handle *handle, bool writing);
+void open_file_free(struct table *table, struct open_file *opened);
 
 /* For node.c. The first three need the table's lock. */
 void handle_enter(struct table *table, struct handle *handle);

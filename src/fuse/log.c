@@ -85,22 +85,36 @@ static const char *path_of(struct fs *fs, struct node *node, char buffer[PATH_MA
         return path;
 }
 
+static void log_once(struct fs *fs, struct node *node, const char *what)
+{
+        table_lock(&fs->table);
+        bool logged = node->failure_logged;
+        node->failure_logged = true;
+        table_unlock(&fs->table);
+
+        char buffer[PATH_MAX];
+        if (!logged)
+                log_line("%s%s: %s",
+                         fs->options->log_paths ? fs->options->mountpoint : fs->options->source,
+                         path_of(fs, node, buffer), what);
+}
+
 void log_damage(struct fs *fs, struct node *node, int err, const char *part, off_t offset)
 {
         if (err != -EIO)
                 return;
 
-        table_lock(&fs->table);
-        bool logged = node->damage_logged;
-        node->damage_logged = true;
-        table_unlock(&fs->table);
-        if (logged)
-                return;
-
-        char buffer[PATH_MAX], place[48] = "";
+        char what[160], place[48] = "";
         if (offset >= 0)
                 (void)snprintf(place, sizeof(place), " at or after offset %lld", (long long)offset);
-        log_line("%s%s: damaged or unreadable %s%s; run 'xoofs check' on the volume",
-                 fs->options->log_paths ? fs->options->mountpoint : fs->options->source,
-                 path_of(fs, node, buffer), part, place);
+        (void)snprintf(what, sizeof(what),
+                       "damaged or unreadable %s%s; run 'xoofs check' on the volume", part, place);
+        log_once(fs, node, what);
+}
+
+void log_lost_write(struct fs *fs, struct node *node, int err)
+{
+        char what[160];
+        (void)snprintf(what, sizeof(what), "written data could not be stored: %s", strerror(-err));
+        log_once(fs, node, what);
 }

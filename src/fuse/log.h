@@ -13,4 +13,7 @@ void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
  * offset is left out. */
 void log_damage(struct fs *fs, struct node *node, int err, const char *part, off_t offset);
 
+/* Logs a write-back that failed, unless the node is in the log already. */
+void log_lost_write(struct fs *fs, struct node *node, int err);
+
 #endif

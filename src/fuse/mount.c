@@ -1,11 +1,12 @@
 /* A mount's life: setting up, waiting for the end, and leaving nothing unwritten. */
 #include "fuse/mount.h"
 
+#include "fuse/caller.h"
 #include "fuse/log.h"
-#include "fuse/mountpoint.h"
 #include "fuse/ops.h"
 #include "fuse/protocol.h"
 #include "fuse/workers.h"
+#include "fuse/writeback.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -61,6 +62,7 @@ static char *kernel_options(const struct fs *fs)
                 add_option(&list, true, options->suid ? "suid" : "nosuid") &&
                 add_option(&list, true, options->dev ? "dev" : "nodev") &&
                 add_option(&list, options->allow_other, "allow_other") &&
+                add_option(&list, fs->store->no_atime, "noatime") &&
                 add_option(&list, fs->store->read_only, "ro");
         free(source);
         if (complete)
@@ -77,8 +79,8 @@ static struct fuse_session *new_session(struct fs *fs)
         add_remove_ops(&ops);
         add_attribute_ops(&ops);
         add_xattr_ops(&ops);
-        add_file_ops(&ops);
-        add_seek_ops(&ops);
+        add_open_ops(&ops);
+        add_content_ops(&ops);
 
         char *list = kernel_options(fs);
         if (!list)
@@ -91,16 +93,8 @@ static struct fuse_session *new_session(struct fs *fs)
         return session;
 }
 
-static bool has_open_files(struct fs *fs)
-{
-        table_lock(&fs->table);
-        bool any = fs->table.open_files > 0;
-        table_unlock(&fs->table);
-        return any;
-}
-
 /* Unmounts if the mount has been idle long enough. Returns the milliseconds until the next look. */
-static int mind_idle_time(struct fs *fs, struct workers *workers, const struct mountpoint *point)
+static int mind_idle_time(struct fs *fs, struct workers *workers)
 {
         int64_t limit = (int64_t)fs->options->idle_seconds * 1000;
         if (limit == 0)
@@ -109,17 +103,19 @@ static int mind_idle_time(struct fs *fs, struct workers *workers, const struct m
         int64_t left = limit - workers_unused_for(workers);
         if (left > 0)
                 return (int)MIN(left, INT_MAX);
-        if (!has_open_files(fs) && mountpoint_try_unmount(point))
-                log_line("%s: unmounted after %u idle seconds", point->path,
+        if (table_open_files(&fs->table) == 0 && mountpoint_unmount(&fs->point))
+                log_line("%s: unmounted after %u idle seconds", fs->point.path,
                          fs->options->idle_seconds);
         return (int)MIN(limit, IDLE_RETRY_MS);
 }
 
-/* Kernels before 6.16 count a page as written once its request is queued, so wait for the queue. A
- * program that keeps writing cannot hold us up for long, and gets an error afterwards. */
-static void flush_and_drain(struct workers *workers, const struct mountpoint *point)
+/* A program that keeps writing cannot hold us up for long, and gets an error afterwards. */
+static void detach_and_flush(struct fs *fs, struct workers *workers)
 {
-        mountpoint_flush(point);
+        mountpoint_detach(&fs->point);
+        writeback_finish(fs);
+
+        /* An older kernel may have done no more than queue the writes. */
         for (int i = 0; i < DRAIN_TRIES; i++) {
                 poll(NULL, 0, DRAIN_QUIET_MS);
                 if (workers_unwritten_for(workers) >= DRAIN_QUIET_MS)
@@ -130,21 +126,31 @@ static void flush_and_drain(struct workers *workers, const struct mountpoint *po
 /* Returns when the mount is gone or a signal has come. */
 static void wait_for_end(struct fs *fs, struct workers *workers, int signals)
 {
-        struct mountpoint point = mountpoint_identify(fs->options->mountpoint);
-        mountpoint_raise_readahead(&point);
+        mountpoint_raise_readahead(&fs->point);
         fs->options->ready(fs->options->context);
 
         struct pollfd waits[] = { { .fd = workers_end_fd(workers), .events = POLLIN },
                                   { .fd = signals, .events = POLLIN } };
-        while (poll(waits, 2, mind_idle_time(fs, workers, &point)) <= 0)
+        while (poll(waits, 2, mind_idle_time(fs, workers)) <= 0)
                 ;
         if (!waits[0].revents)
-                flush_and_drain(workers, &point);
+                detach_and_flush(fs, workers);
+}
+
+/* libfuse unmounts whatever is at the path unless the connection has ended. If our mount lives on
+ * elsewhere or detached, that would be someone else's. */
+static void release_mountpoint(struct fs *fs)
+{
+        struct pollfd connection = { .fd = fs->point.connection };
+        if (poll(&connection, 1, 0) == 1 || mountpoint_is_in_place(&fs->point))
+                fuse_session_unmount(fs->session);
 }
 
 static int serve_mounted(struct fs *fs, int signals)
 {
         struct workers *workers;
+        if (fs->options->allow_other)
+                caller_respect_quotas();
         int err = protocol_attach(fs->session);
         if (!err)
                 err = workers_start(fs, &workers);
@@ -167,8 +173,10 @@ static int mount_and_serve(struct fs *fs, int signals)
 
         int err = -EIO;
         if (fuse_session_mount(fs->session, fs->options->mountpoint) == 0) {
+                fs->point =
+                        mountpoint_identify(fs->options->mountpoint, fuse_session_fd(fs->session));
                 err = serve_mounted(fs, signals);
-                fuse_session_unmount(fs->session);
+                release_mountpoint(fs);
         } else {
                 log_line("%s: the system refused the mount", fs->options->mountpoint);
         }
@@ -204,6 +212,7 @@ static int sync_backing_store(const struct fs *fs)
 int mount_serve(const struct store *store, const struct mount_options *options)
 {
         struct fs fs = { .store = store, .options = options };
+        sem_init(&fs.waiting_workers, 0, WAITING_WORKERS_MAX);
         log_start(options);
         umask(0); /* each request brings its own */
 

@@ -1,8 +1,13 @@
 #include "fuse/mountpoint.h"
 
+#include "fuse/errand.h"
+
 #include <fcntl.h>
+#include <limits.h>
+#include <mntent.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -20,14 +25,42 @@ static dev_t device_at(const char *path)
         return makedev(st.stx_dev_major, st.stx_dev_minor);
 }
 
-struct mountpoint mountpoint_identify(const char *path)
+struct mountpoint mountpoint_identify(const char *path, int connection)
 {
-        return (struct mountpoint){ .path = path, .device = device_at(path) };
+        return (struct mountpoint){ .path = path,
+                                    .device = device_at(path),
+                                    .connection = connection };
 }
 
-static bool is_in_place(const struct mountpoint *point)
+static bool is_at(const struct mountpoint *point, const char *path)
 {
-        return point->device != 0 && device_at(point->path) == point->device;
+        return point->device != 0 && device_at(path) == point->device;
+}
+
+bool mountpoint_is_in_place(const struct mountpoint *point)
+{
+        return is_at(point, point->path);
+}
+
+static bool take_if_ours(const struct mountpoint *point, const char *candidate, char path[PATH_MAX])
+{
+        return is_at(point, candidate) && snprintf(path, PATH_MAX, "%s", candidate) < PATH_MAX;
+}
+
+static bool locate(const struct mountpoint *point, char path[PATH_MAX])
+{
+        bool found = take_if_ours(point, point->path, path);
+        FILE *mounts = found ? NULL : setmntent("/proc/self/mounts", "re");
+        if (!mounts)
+                return found;
+
+        struct mntent mount;
+        char line[3 * PATH_MAX];
+        while (!found && getmntent_r(mounts, &mount, line, sizeof(line)))
+                found = strcmp(mount.mnt_type, "fuse.xoofs") == 0 &&
+                        take_if_ours(point, mount.mnt_dir, path);
+        endmntent(mounts);
+        return found;
 }
 
 void mountpoint_raise_readahead(const struct mountpoint *point)
@@ -42,10 +75,21 @@ void mountpoint_raise_readahead(const struct mountpoint *point)
         close(fd);
 }
 
-/* Another process does the waiting. A thread of ours that waited for our own workers could not be
- * killed, and would keep the connection open for ever. */
-static bool run(const char *const arguments[])
+struct unmounting {
+        char path[PATH_MAX];
+        bool lazy;
+};
+
+static bool unmount_as_root(const void *argument)
 {
+        const struct unmounting *job = argument;
+        return umount2(job->path, UMOUNT_NOFOLLOW | (job->lazy ? MNT_DETACH : 0)) == 0;
+}
+
+static bool unmount_as_user(const struct unmounting *job)
+{
+        const char *arguments[] = { "fusermount3", job->lazy ? "-uqz" : "-uq", "--", job->path,
+                                    NULL };
         pid_t child;
         int status;
         return posix_spawnp(&child, arguments[0], NULL, NULL, (char *const *)arguments, environ) ==
@@ -53,17 +97,21 @@ static bool run(const char *const arguments[])
                waitpid(child, &status, 0) == child && status == 0;
 }
 
-void mountpoint_flush(const struct mountpoint *point)
+static bool unmount(const struct mountpoint *point, bool lazy)
 {
-        if (is_in_place(point))
-                run((const char *[]){ "sync", "-f", point->path, NULL });
+        struct unmounting job = { .lazy = lazy };
+        if (!locate(point, job.path))
+                return false;
+        return geteuid() == 0 ? run_errand(point->connection, unmount_as_root, &job)
+                              : unmount_as_user(&job);
 }
 
-bool mountpoint_try_unmount(const struct mountpoint *point)
+bool mountpoint_unmount(const struct mountpoint *point)
 {
-        if (!is_in_place(point))
-                return false;
-        if (geteuid() == 0)
-                return umount2(point->path, UMOUNT_NOFOLLOW) == 0;
-        return run((const char *[]){ "fusermount3", "-u", "-q", "--", point->path, NULL });
+        return unmount(point, false);
+}
+
+bool mountpoint_detach(const struct mountpoint *point)
+{
+        return unmount(point, true);
 }

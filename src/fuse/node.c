@@ -9,6 +9,7 @@
 
 #define FIRST_BUCKETS 1024
 #define IDLE_HANDLES_MAX 512
+#define SPARE_DESCRIPTORS 64 /* for the daemon itself, and for requests under way */
 
 static size_t mix(uint64_t number)
 {
@@ -61,7 +62,11 @@ static struct node *create(struct table *table, const struct keyset *keys, const
         if (!node)
                 return NULL;
         *node = (struct node){
-                .device = st->st_dev, .ino = st->st_ino, .type = st->st_mode & S_IFMT, .keys = keys
+                .device = st->st_dev,
+                .ino = st->st_ino,
+                .type = st->st_mode & S_IFMT,
+                .keys = keys,
+                .generation = ++table->generation,
         };
         if (++table->node_count > table->bucket_count)
                 grow(table);
@@ -274,14 +279,24 @@ void table_unlock(struct table *table)
         }
 }
 
+size_t table_open_files(struct table *table)
+{
+        table_lock(table);
+        size_t count = table->open_count;
+        table_unlock(table);
+        return count;
+}
+
 int table_init(struct table *table, const struct store *store, size_t descriptors)
 {
-        /* The rest is for deleted files that are still in use, and for requests under way. */
         *table = (struct table){ .store = store,
                                  .lock = PTHREAD_MUTEX_INITIALIZER,
                                  .bucket_count = FIRST_BUCKETS,
+                                 .handle_limit =
+                                         descriptors - MIN(descriptors / 2, SPARE_DESCRIPTORS),
                                  .idle_limit = MIN(descriptors / 8, IDLE_HANDLES_MAX),
                                  .pin_limit = descriptors / 4 };
+        TAILQ_INIT(&table->open_files);
         TAILQ_INIT(&table->idle);
         TAILQ_INIT(&table->closing);
         for (size_t i = 0; i < NAME_LOCKS; i++)
@@ -315,5 +330,10 @@ void table_destroy(struct table *table)
                                 handle_close(node->handle);
                         free(node);
                 }
+        for (struct open_file *opened = TAILQ_FIRST(&table->open_files), *next; opened;
+             opened = next) {
+                next = TAILQ_NEXT(opened, list);
+                free(opened);
+        }
         free(table->buckets);
 }

@@ -18,12 +18,13 @@ struct link {
         char entry[];
 };
 
-/* The first four members never change. The table's lock guards the rest. */
+/* The members up to generation never change. The table's lock guards the rest. */
 struct node {
         dev_t device;
         ino_t ino;
         mode_t type;
         const struct keyset *keys;
+        uint32_t generation; /* tells it from earlier nodes at the same address */
 
         struct node *next_in_bucket;
         struct link *links; /* at most one for a directory */
@@ -32,12 +33,15 @@ struct node {
         unsigned holds;   /* ours: links that it is the parent of, and users of its handle */
         unsigned version; /* of the links */
         unsigned opens;
-        unsigned writers; /* those of the opens that may write */
-        bool orphan;      /* it has no name left, so it keeps its handle in use */
-        bool damage_logged;
+        unsigned writers;     /* those of the opens that may write */
+        unsigned lost_writes; /* how many write-backs have failed */
+        int write_error;      /* of the latest */
+        bool orphan;          /* it has no name left, so it keeps its handle in use */
+        bool failure_logged;
 };
 
 TAILQ_HEAD(handle_list, handle);
+TAILQ_HEAD(open_file_list, open_file);
 
 #define NAME_LOCKS 64
 
@@ -48,10 +52,13 @@ struct table {
         pthread_mutex_t lock;
         struct node **buckets;
         size_t bucket_count, node_count;
-        size_t open_files;
+        uint32_t generation;
+        struct open_file_list open_files; /* the oldest first */
+        size_t open_count;
 
         struct handle_list idle;    /* open but unused, the oldest first */
         struct handle_list closing; /* to be closed once the lock is released */
+        size_t handle_count, handle_limit;
         size_t idle_count, idle_limit;
         size_t pin_count, pin_limit;
 
@@ -64,6 +71,8 @@ void table_destroy(struct table *table);
 
 void table_lock(struct table *table);
 void table_unlock(struct table *table);
+
+size_t table_open_files(struct table *table);
 
 /* Keeps a directory's backing entries and the links that mirror them in step: taken for reading
  * from a stat to its node_remember, and for writing around an unlink or a rename. The kernel's own

@@ -9,10 +9,10 @@ void add_create_ops(struct fuse_lowlevel_ops *ops);
 void add_remove_ops(struct fuse_lowlevel_ops *ops);
 void add_attribute_ops(struct fuse_lowlevel_ops *ops);
 void add_xattr_ops(struct fuse_lowlevel_ops *ops);
-void add_file_ops(struct fuse_lowlevel_ops *ops);
-void add_seek_ops(struct fuse_lowlevel_ops *ops);
+void add_open_ops(struct fuse_lowlevel_ops *ops);
+void add_content_ops(struct fuse_lowlevel_ops *ops);
 
 /* Counts an open file and fills in the reply to an open or a create. */
-void begin_open_file(struct fs *fs, struct handle *handle, struct fuse_file_info *info);
+int begin_open_file(struct fs *fs, struct handle *handle, struct fuse_file_info *info);
 
 #endif

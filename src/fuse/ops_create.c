@@ -61,15 +61,15 @@ static int open_created(struct fs *fs, struct node *parent, const struct stored_
         struct node *node = node_of(fs, reply->ino);
         struct handle *file;
         err = handle_adopt(&fs->table, node, fd, &file);
-        if (err) {
-                node_forget(&fs->table, node, 1);
-                return err;
+        if (!err) {
+                err = begin_open_file(fs, file, info);
+                reply->attr = st;
+                show_attributes(fs, node, &reply->attr); /* again, now that it has a writer */
+                leave(fs, file);
         }
-        begin_open_file(fs, file, info);
-        reply->attr = st;
-        show_attributes(fs, node, &reply->attr); /* again, now that it has a writer */
-        leave(fs, file);
-        return 0;
+        if (err)
+                node_forget(&fs->table, node, 1);
+        return err;
 }
 
 static int make(fuse_req_t req, struct handle *dir, const char *text, const struct recipe *recipe,

@@ -7,21 +7,52 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#define LOOKUP_TRIES 16
+
+static int look_up(struct fs *fs, struct handle *dir, const char *text,
+                   struct fuse_entry_param *reply)
+{
+        struct stored_name name;
+        pthread_rwlock_t *names = names_lock(&fs->table, dir->node);
+        pthread_rwlock_rdlock(names);
+        int err = dir_lookup(&dir->dir, text, &name, &reply->attr);
+        if (!err)
+                err = describe_entry(fs, dir->node, name.entry, name.keys, reply);
+        pthread_rwlock_unlock(names);
+        return err;
+}
+
+/* In a shared folder the name may be another file's by the time of the open that follows. A handle
+ * opened now still leads to this one. */
+static int look_up_and_keep(struct fs *fs, struct handle *dir, const char *text,
+                            struct fuse_entry_param *reply)
+{
+        int err = -ESTALE;
+        for (int i = 0; i < LOOKUP_TRIES && err == -ESTALE; i++) {
+                err = look_up(fs, dir, text, reply);
+                if (err)
+                        return err;
+
+                struct node *node = node_of(fs, reply->ino);
+                struct handle *handle;
+                err = handle_get(&fs->table, node, ACCESS_PATH, &handle);
+                if (err)
+                        node_forget(&fs->table, node, 1);
+                else
+                        leave(fs, handle);
+        }
+        return err;
+}
+
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *text)
 {
         struct fs *fs = fs_of(req);
-        struct handle *dir = enter(req, parent, ACCESS_READ);
+        struct handle *dir = enter(req, parent, ACCESS_PATH);
         if (!dir)
                 return;
 
         struct fuse_entry_param reply = { 0 };
-        struct stored_name name;
-        pthread_rwlock_t *names = names_lock(&fs->table, dir->node);
-        pthread_rwlock_rdlock(names);
-        int err = dir_lookup(&dir->dir, text, &name, &reply.attr);
-        if (!err)
-                err = describe_entry(fs, dir->node, name.entry, name.keys, &reply);
-        pthread_rwlock_unlock(names);
+        int err = (fs->store->shared ? look_up_and_keep : look_up)(fs, dir, text, &reply);
         leave(fs, dir);
 
         if (err == -ENOENT) /* inode 0 lets the kernel remember that */
@@ -70,10 +101,10 @@ static void on_readlink(fuse_req_t req, fuse_ino_t id)
 static void on_opendir(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 {
         (void)id;
-        if (fs_of(req)->store->shared)
-                fuse_reply_open(req, info);
-        else
+        if (is_sole_writer(fs_of(req)))
                 fuse_reply_err(req, ENOSYS);
+        else
+                fuse_reply_open(req, info);
 }
 
 struct listing {

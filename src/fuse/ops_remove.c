@@ -29,6 +29,12 @@ static int find_subject(struct fs *fs, struct subject *subject, const char *text
         return err == -ESTALE ? 0 : err;
 }
 
+static int check_can_go(struct fs *fs, const struct subject *subject)
+{
+        return !subject->handle || handle_can_be_orphaned(&fs->table, subject->handle) ? 0
+                                                                                       : -ENFILE;
+}
+
 static void move_subject(struct fs *fs, const struct subject *subject, struct link *added)
 {
         if (subject->handle)
@@ -56,6 +62,8 @@ static void remove_entry(fuse_req_t req, fuse_ino_t parent, const char *text,
         pthread_rwlock_t *names = names_lock(&fs->table, subject.dir->node);
         pthread_rwlock_wrlock(names);
         int err = find_subject(fs, &subject, text);
+        if (!err)
+                err = check_can_go(fs, &subject);
         if (!err)
                 err = remove_backing(&subject.dir->dir, subject.name.entry);
         if (!err)
@@ -108,6 +116,8 @@ static int rename_entry(struct fs *fs, struct subject *from, const char *old_nam
         err = find_subject(fs, to, new_name);
         if (err == -ENOENT)
                 err = entry_name(&to->dir->dir, new_name, &to->name);
+        else if (!err && !(flags & RENAME_EXCHANGE))
+                err = check_can_go(fs, to);
         return err ? err : rename_subjects(fs, from, to, flags);
 }
 

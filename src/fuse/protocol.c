@@ -9,7 +9,7 @@
 
 #define BACKGROUND_REQUESTS 32
 
-/* Before Linux 6.16, writeback went through copies of the pages, which invalidation cannot see. */
+/* Before Linux 6.16, a page counted as written as soon as a copy of it was queued. */
 #define MINOR_WITHOUT_PAGE_COPIES 44
 
 /* Set while INIT is served, before any other request. */
@@ -65,13 +65,16 @@ int protocol_attach(struct fuse_session *session)
 void protocol_negotiate(void *userdata, struct fuse_conn_info *connection)
 {
         const struct fs *fs = userdata;
-        unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO | FUSE_CAP_ATOMIC_O_TRUNC |
-                          FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_POSIX_ACL | FUSE_CAP_DONT_MASK |
-                          LIBRARY_CAPS;
-        if (fs->store->shared)
-                wanted |= FUSE_CAP_AUTO_INVAL_DATA;
+
+        /* Not ATOMIC_O_TRUNC: it would empty a file before the kernel's last checks on the open. */
+        unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO | FUSE_CAP_PARALLEL_DIROPS |
+                          FUSE_CAP_POSIX_ACL | FUSE_CAP_DONT_MASK | LIBRARY_CAPS;
+        if (is_sole_writer(fs))
+                wanted |= FUSE_CAP_WRITEBACK_CACHE | FUSE_CAP_CACHE_SYMLINKS;
         else
-                wanted |= FUSE_CAP_WRITEBACK_CACHE | FUSE_CAP_READDIRPLUS | FUSE_CAP_CACHE_SYMLINKS;
+                wanted |= FUSE_CAP_AUTO_INVAL_DATA;
+        if (cache_time(fs) > 0)
+                wanted |= FUSE_CAP_READDIRPLUS;
 
         /* This also turns off the library's defaults. Splicing would hide requests from
          * protocol_inspect, and gains nothing where every byte passes through a cipher. */
@@ -86,7 +89,6 @@ struct request_facts protocol_inspect(const struct fuse_buf *request)
         const struct fuse_in_header *header = request->mem;
         const union {
                 struct fuse_init_in init;
-                struct fuse_open_in open;
                 struct fuse_read_in read;
                 struct fuse_setattr_in setattr;
                 struct fuse_write_in write;
@@ -99,9 +101,6 @@ struct request_facts protocol_inspect(const struct fuse_buf *request)
                 init_request = header->unique;
                 offered_flags = body->init.flags;
                 kernel_minor = body->init.minor;
-                break;
-        case FUSE_OPEN:
-                drops_privileges = body->open.open_flags & FUSE_OPEN_KILL_SUIDGID;
                 break;
         case FUSE_SETATTR:
                 drops_privileges = body->setattr.valid & FATTR_KILL_SUIDGID;
@@ -116,6 +115,7 @@ struct request_facts protocol_inspect(const struct fuse_buf *request)
                 break;
         case FUSE_FSYNC:
         case FUSE_FSYNCDIR:
+        case FUSE_LSEEK:
                 facts.slow = true;
                 break;
         case FUSE_FORGET:
@@ -132,7 +132,7 @@ bool protocol_drops_privileges(void)
         return drops_privileges;
 }
 
-bool protocol_invalidation_waits(void)
+bool protocol_writeback_is_awaited(void)
 {
         return kernel_minor >= MINOR_WITHOUT_PAGE_COPIES;
 }

@@ -23,7 +23,7 @@ struct request_facts protocol_inspect(const struct fuse_buf *request);
 /* Whether the request that this thread serves must clear set-id bits. libfuse 3.14 does not say. */
 bool protocol_drops_privileges(void);
 
-/* Whether dropping a file's cached pages returns only after all its writes have been served. */
-bool protocol_invalidation_waits(void);
+/* Whether waiting for a page's write-back lasts until its write has been served. */
+bool protocol_writeback_is_awaited(void);
 
 #endif

@@ -24,7 +24,7 @@ struct fd_path fd_path(int fd)
 static int open_quietly(const struct store *store, int dir, const char *path, int flags)
 {
         flags |= O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-        if (store->read_only) {
+        if (store->read_only || store->no_atime) {
                 /* Only a file's owner may keep its access time from changing. */
                 int fd = or_errno(openat(dir, path, flags | O_NOATIME));
                 if (fd != -EPERM)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#define BASE64_LENGTH(bytes) (((bytes)*4 + 2) / 3)
+#define BASE64_LENGTH(bytes) ((4 * (bytes) + 2) / 3)
 
 /* text needs room for BASE64_LENGTH(length) characters and a NUL. */
 void base64_encode(char *text, const uint8_t *bytes, size_t length);

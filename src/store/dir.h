@@ -10,7 +10,7 @@
 /* Any number of threads may use one at once. */
 struct store_dir {
         const struct store *store;
-        int fd;               /* borrowed, open for reading */
+        int fd;               /* borrowed; O_PATH will do for looking up */
         pthread_mutex_t scan; /* guards the descriptor's offset */
         pthread_mutex_t lock; /* guards the id */
         bool has_id;

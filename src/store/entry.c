@@ -25,21 +25,39 @@ static int begin_name(const struct store_dir *dir, const struct stored_name *nam
         return side_write_name(dir->store, dir->fd, name, true);
 }
 
-/* Removes a side file that no entry needs. The sync keeps a crash from bringing the entry back. */
-static void drop_name(const struct store_dir *dir, const char *entry)
+static bool is_absent(const struct store_dir *dir, const char *entry)
 {
         struct stat st;
-        if (name_shape(entry) == SHAPE_LONG && backing_stat(dir->fd, entry, &st) == -ENOENT &&
-            backing_sync_dir(dir->fd) == 0)
-                side_remove_name(dir->fd, entry);
+        return backing_stat(dir->fd, entry, &st) == -ENOENT;
 }
 
-/* Takes the result of the system call that was to make the entry. */
+/* Removes a side file that no entry needs. The sync keeps a crash from bringing the entry back.
+ *
+ * Another mount of a shared folder may be making the same name. We look for its entry after the
+ * side file has gone, and it looks for the side file after the entry has come, so one of us puts
+ * the side file back. */
+static void drop_name(const struct store_dir *dir, const char *entry)
+{
+        if (name_shape(entry) != SHAPE_LONG || !is_absent(dir, entry) ||
+            backing_sync_dir(dir->fd) < 0)
+                return;
+
+        struct stored_name name = { 0 };
+        memcpy(name.entry, entry, strlen(entry) + 1);
+        bool restorable =
+                dir->store->shared && side_read_name(dir->store, dir->fd, entry, name.side) == 0;
+        side_remove_name(dir->fd, entry);
+        if (restorable && !is_absent(dir, entry))
+                begin_name(dir, &name);
+}
+
+/* Takes what the call that was to make the entry gave, and passes it on. */
 static int end_name(const struct store_dir *dir, const struct stored_name *name, int result)
 {
-        result = or_errno(result);
         if (result < 0)
                 drop_name(dir, name->entry);
+        else if (dir->store->shared)
+                begin_name(dir, name);
         return result;
 }
 
@@ -48,13 +66,15 @@ int entry_create(struct store_dir *dir, const struct stored_name *name, mode_t m
         const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
         int err = begin_name(dir, name);
         return err ? err
-                   : end_name(dir, name, openat(dir->fd, name->entry, flags, mode & ALLPERMS));
+                   : end_name(dir, name,
+                              or_errno(openat(dir->fd, name->entry, flags, mode & ALLPERMS)));
 }
 
 int entry_mknod(struct store_dir *dir, const struct stored_name *name, mode_t mode, dev_t device)
 {
         int err = begin_name(dir, name);
-        return err ? err : end_name(dir, name, mknodat(dir->fd, name->entry, mode, device));
+        return err ? err
+                   : end_name(dir, name, or_errno(mknodat(dir->fd, name->entry, mode, device)));
 }
 
 int entry_symlink(struct store_dir *dir, const struct stored_name *name, const char *target)
@@ -63,7 +83,7 @@ int entry_symlink(struct store_dir *dir, const struct stored_name *name, const c
         int err = symlink_encode(name->keys, target, stored);
         if (!err)
                 err = begin_name(dir, name);
-        return err ? err : end_name(dir, name, symlinkat(stored, dir->fd, name->entry));
+        return err ? err : end_name(dir, name, or_errno(symlinkat(stored, dir->fd, name->entry)));
 }
 
 int entry_link(struct store_dir *dir, const struct stored_name *name, int fd)
@@ -84,7 +104,7 @@ static int give_new_id(const struct store_dir *parent, const struct stored_name 
 
         struct dir_id id;
         randombytes_buf(id.bytes, sizeof(id.bytes));
-        int err = side_write_id(parent->store, fd, name->keys, &id, false);
+        int err = side_create_id(parent->store, fd, name->keys, &id);
         close(fd);
         return err;
 }
@@ -93,7 +113,7 @@ int entry_mkdir(struct store_dir *dir, const struct stored_name *name, mode_t mo
 {
         int err = begin_name(dir, name);
         if (!err)
-                err = end_name(dir, name, mkdirat(dir->fd, name->entry, mode & ALLPERMS));
+                err = end_name(dir, name, or_errno(mkdirat(dir->fd, name->entry, mode & ALLPERMS)));
         if (err)
                 return err;
 
@@ -122,25 +142,16 @@ static int refuse_content(void *context, const struct backing_entry *entry)
         return 0;
 }
 
-static int unlink_side_file(int dir, const char *file)
-{
-        if (unlinkat(dir, file, 0) == 0 || errno == ENOENT)
-                return 0;
-        if (errno != EISDIR)
-                return -errno;
-        return or_errno(unlinkat(dir, file, AT_REMOVEDIR));
-}
-
 static int unlink_name_file(void *context, const struct backing_entry *entry)
 {
         const int *dir = context;
-        return name_shape(entry->name) == SHAPE_SIDE ? unlink_side_file(*dir, entry->name) : 0;
+        return name_shape(entry->name) == SHAPE_SIDE ? side_unlink(*dir, entry->name) : 0;
 }
 
 static int unlink_side_files(int dir, bool has_long_names)
 {
         int err = has_long_names ? backing_scan(dir, 0, 0, unlink_name_file, &dir) : 0;
-        return err ? err : unlink_side_file(dir, DIR_ID_FILE);
+        return err ? err : side_unlink(dir, DIR_ID_FILE);
 }
 
 /* Empties a directory that holds only side files. If it then stays after all, nothing is lost: it
@@ -187,9 +198,7 @@ int entry_rename(struct store_dir *from, const char *entry, struct store_dir *to
                         err = or_errno(renameat(from->fd, entry, to->fd, name->entry));
         }
 
-        if (err)
-                drop_name(to, name->entry);
-        else
+        if (end_name(to, name, err) == 0)
                 drop_name(from, entry);
         return err;
 }

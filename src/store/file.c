@@ -35,6 +35,8 @@ int file_inspect(struct store_file *file, struct file_state *state)
         return 0;
 }
 
+#define READ_TRIES 8
+
 /* Reads the first run of a range. Returns its count of bytes, or 0 at the end of the file. */
 static ssize_t read_some(struct store_file *file, uint8_t *buffer, size_t length, off_t offset)
 {
@@ -54,6 +56,10 @@ static ssize_t read_some(struct store_file *file, uint8_t *buffer, size_t length
         } else if (count > 0) {
                 run = run_of(hold.settings, offset, (size_t)count);
                 err = run_read(&hold, &run, buffer);
+
+                /* Readers may work beside a writer, who takes no lock that they could see. */
+                if (file->store->read_only && hold_is_outdated(&hold))
+                        err = -EAGAIN;
         }
         hold_release(&hold);
         return err ? err : count;
@@ -66,7 +72,9 @@ ssize_t file_read(struct store_file *file, void *buffer, size_t length, off_t of
 
         size_t done = 0;
         while (done < length && offset < FILE_SIZE_MAX) {
-                ssize_t count = read_some(file, (uint8_t *)buffer + done, length - done,
+                ssize_t count = -EAGAIN;
+                for (int i = 0; i < READ_TRIES && count == -EAGAIN; i++)
+                        count = read_some(file, (uint8_t *)buffer + done, length - done,
                                           offset + (off_t)done);
                 if (count < 0)
                         return count;
@@ -95,38 +103,87 @@ static int hold_for_writing(struct hold *hold, struct store_file *file, const st
         return err;
 }
 
-static int write_run(struct store_file *file, const struct run *run, const uint8_t *data)
+static int write_held(struct hold *hold, const struct run *run, const uint8_t *data)
 {
-        struct hold hold;
-        int err = hold_for_writing(&hold, file, run);
+        int err = run_encipher(hold, run, data);
         if (err)
                 return err;
+        if (run->offset + (off_t)run->bytes <= hold->state.size)
+                return run_store(hold, run, 0, 0);
+        return resize_extend(hold, run);
+}
 
-        err = run_encipher(&hold, run, data);
-        if (!err && run->offset + (off_t)run->bytes <= hold.state.size)
-                err = run_store(&hold, run, 0, 0);
-        else if (!err)
-                err = resize_extend(&hold, run);
-        hold_release(&hold);
+static int write_run(struct store_file *file, const struct run *run, const uint8_t *data)
+{
+        int err;
+        do {
+                struct hold hold;
+                err = hold_for_writing(&hold, file, run);
+                if (err)
+                        return err;
+                err = write_held(&hold, run, data);
+                hold_release(&hold);
+        } while (err == RESIZE_AGAIN);
         return err;
+}
+
+/* A run that covers only a part of a damaged sector still has its other sectors written. */
+static int write_around_damage(struct store_file *file, const struct run *run, const uint8_t *data)
+{
+        for (size_t done = 0; done < run->bytes;) {
+                size_t room = run->capacity - (done ? 0 : run->skip);
+                struct run one = run_of(&file->keys->settings, run->offset + (off_t)done,
+                                        MIN(room, run->bytes - done));
+                int err = write_run(file, &one, data + done);
+                if (err && err != -EBADMSG)
+                        return err;
+                done += one.bytes;
+        }
+        return 0;
+}
+
+static bool fits(off_t offset, size_t length)
+{
+        return offset <= FILE_SIZE_MAX && length <= (uint64_t)(FILE_SIZE_MAX - offset);
 }
 
 int file_write(struct store_file *file, const void *data, size_t length, off_t offset)
 {
-        if (offset < 0)
-                return -EINVAL;
-        if (offset > FILE_SIZE_MAX || length > (uint64_t)(FILE_SIZE_MAX - offset))
-                return -EFBIG;
+        if (offset < 0 || !fits(offset, length))
+                return offset < 0 ? -EINVAL : -EFBIG;
 
+        int result = 0;
         for (size_t done = 0; done < length;) {
                 struct run run = run_of(&file->keys->settings, offset + (off_t)done, length - done);
                 int err = write_run(file, &run, (const uint8_t *)data + done);
-                if (err < 0)
+                if (err == -EBADMSG) {
+                        result = -EIO;
+                        err = write_around_damage(file, &run, (const uint8_t *)data + done);
+                }
+                if (err)
                         return err;
-                if (err != RESIZE_AGAIN)
-                        done += run.bytes;
+                done += run.bytes;
         }
-        return 0;
+        return result;
+}
+
+int file_append(struct store_file *file, const void *data, size_t length)
+{
+        struct hold hold;
+        int err = hold_whole(&hold, file);
+        if (err)
+                return err;
+
+        err = fits(hold.state.size, length) ? 0 : -EFBIG;
+        for (size_t done = 0; done < length && !err;) {
+                struct run run = run_of(hold.settings, hold.state.size, length - done);
+                err = resize_prepare(&hold, run.offset + (off_t)run.bytes);
+                if (!err)
+                        err = write_held(&hold, &run, (const uint8_t *)data + done);
+                done += run.bytes;
+        }
+        hold_release(&hold);
+        return err == -EBADMSG ? -EIO : err;
 }
 
 int file_truncate(struct store_file *file, off_t size)

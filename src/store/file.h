@@ -55,6 +55,9 @@ ssize_t file_read(struct store_file *file, void *buffer, size_t length, off_t of
  * overwritten only as a whole, since the rest of it would otherwise read as if it were sound. */
 int file_write(struct store_file *file, const void *data, size_t length, off_t offset);
 
+/* Writes at the end, wherever another shared mount has moved that to. */
+int file_append(struct store_file *file, const void *data, size_t length);
+
 int file_truncate(struct store_file *file, off_t size);
 
 /* fallocate, with FALLOC_FL_KEEP_SIZE, FALLOC_FL_PUNCH_HOLE and FALLOC_FL_ZERO_RANGE. */

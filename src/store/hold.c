@@ -4,6 +4,7 @@
 #include "store/header.h"
 #include "store/scratch.h"
 
+#include <string.h>
 #include <sys/file.h>
 
 struct file_state hold_latest(const struct hold *hold)
@@ -48,6 +49,19 @@ static int read_state(const struct store_file *file, struct file_state *state)
                 return err;
         state->replaced = overlay->find(overlay, file->fd, state->nonce, &state->replacement);
         return state->replaced < 0 ? (int)state->replaced : 0;
+}
+
+bool hold_is_outdated(struct hold *hold)
+{
+        struct stat st;
+        struct file_state now = { 0 };
+        if (hold->state.size == 0 || fstat(hold->file->fd, &st) < 0)
+                return false;
+        if (st.st_size >= hold->state.backing_size && header_read(hold->file, &now) == 0 &&
+            memcmp(now.nonce, hold->state.nonce, NONCE_SIZE) == 0)
+                return false;
+        hold_invalidate(hold);
+        return true;
 }
 
 static int load(struct hold *hold)

@@ -31,6 +31,10 @@ struct file_state hold_latest(const struct hold *hold);
 /* Makes the hold's state the file's. Needs the whole file or its resize lock. */
 void hold_publish(const struct hold *hold);
 
+/* Whether another process has emptied or shortened the file since its state was read, so that what
+ * was just deciphered may be garbage. If so, the next hold reads the state again. */
+bool hold_is_outdated(struct hold *hold);
+
 /* After a failure: the next hold reads the state from the disk again. */
 void hold_invalidate(struct hold *hold);
 

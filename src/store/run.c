@@ -136,7 +136,7 @@ static int keep_rest(const struct hold *hold, const struct run *run, size_t i)
         if (old_end > start && (run->offset > start || run->offset + (off_t)run->bytes < old_end)) {
                 int err = sector_read(hold, run->first + i, sector);
                 if (err < 0)
-                        return err == -EBADMSG ? -EIO : err;
+                        return err;
                 kept = (size_t)(old_end - start);
         }
         memset(sector + kept, 0, run->capacity - kept);

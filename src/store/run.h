@@ -26,7 +26,7 @@ static inline uint64_t run_last(const struct run *run)
 int run_read(const struct hold *hold, const struct run *run, uint8_t *out);
 
 /* Enciphers a run into the scratch buffer. What data leaves of its first and last sector is read
- * from the file. NULL for data stands for zeros. */
+ * from the file. -EBADMSG if that is damaged. NULL for data stands for zeros. */
 int run_encipher(const struct hold *hold, const struct run *run, const uint8_t *data);
 
 /* Writes the enciphered run, with the scratch buffer's bytes before and after it. */

@@ -31,21 +31,32 @@ static ssize_t read_small(const struct store *store, int dir, const char *file, 
         return length;
 }
 
-static int create_small(int dir, const char *file)
+int side_unlink(int dir, const char *file)
+{
+        if (unlinkat(dir, file, 0) == 0 || errno == ENOENT)
+                return 0;
+        return errno == EISDIR ? or_errno(unlinkat(dir, file, AT_REMOVEDIR)) : -errno;
+}
+
+static int create_small(int dir, const char *file, bool replace)
 {
         const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
         int fd = or_errno(openat(dir, file, flags, SIDE_FILE_MODE));
-        if (fd != -EEXIST)
+        if (fd != -EEXIST || !replace)
                 return fd;
-        if (unlinkat(dir, file, 0) < 0 &&
-            (errno != EISDIR || unlinkat(dir, file, AT_REMOVEDIR) < 0))
-                return -errno;
-        return or_errno(openat(dir, file, flags, SIDE_FILE_MODE));
+        int err = side_unlink(dir, file);
+        return err ? err : or_errno(openat(dir, file, flags, SIDE_FILE_MODE));
 }
 
-static int write_small(int dir, const char *file, const void *content, size_t length, bool durable)
+enum {
+        REPLACE = 1,
+        DURABLE = 2
+};
+
+static int write_small(int dir, const char *file, const void *content, size_t length, unsigned how)
 {
-        int fd = create_small(dir, file);
+        bool durable = how & DURABLE;
+        int fd = create_small(dir, file, how & REPLACE);
         if (fd < 0)
                 return fd;
 
@@ -77,8 +88,8 @@ int side_read_id(const struct store *store, int dir, const struct keyset *keys, 
         return 0;
 }
 
-int side_write_id(const struct store *store, int dir, const struct keyset *keys,
-                  const struct dir_id *id, bool durable)
+static int write_id(const struct store *store, int dir, const struct keyset *keys,
+                    const struct dir_id *id, unsigned how)
 {
         uint8_t block[NAME_BLOCK_MAX];
         size_t length = name_block_encipher(keys, KIND_NAME, id, "", block);
@@ -86,9 +97,22 @@ int side_write_id(const struct store *store, int dir, const struct keyset *keys,
         struct loan loan = loan_on(store, dir);
         int err;
         do
-                err = write_small(dir, DIR_ID_FILE, block, length, durable);
+                err = write_small(dir, DIR_ID_FILE, block, length, how);
         while (loan_retry(&loan, err));
         return err;
+}
+
+int side_write_id(const struct store *store, int dir, const struct keyset *keys,
+                  const struct dir_id *id, bool durable)
+{
+        return write_id(store, dir, keys, id, REPLACE | (durable ? DURABLE : 0));
+}
+
+int side_create_id(const struct store *store, int dir, const struct keyset *keys,
+                   const struct dir_id *id)
+{
+        int err = write_id(store, dir, keys, id, 0);
+        return err == -EEXIST ? 0 : err;
 }
 
 struct side_file {
@@ -137,7 +161,8 @@ int side_write_name(const struct store *store, int dir, const struct stored_name
         char present[STORED_NAME_MAX + 1];
         int err = side_read_name(store, dir, name->entry, present);
         if (err == -ENOENT || err == -EBADMSG)
-                return write_small(dir, file.name, name->side, strlen(name->side), durable);
+                return write_small(dir, file.name, name->side, strlen(name->side),
+                                   REPLACE | (durable ? DURABLE : 0));
 
         /* Whoever wrote it may have been killed before the sync. */
         return !err && durable ? sync_small(store, dir, file.name) : err;

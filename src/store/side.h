@@ -13,6 +13,10 @@ int side_read_id(const struct store *store, int dir, const struct keyset *keys, 
 int side_write_id(const struct store *store, int dir, const struct keyset *keys,
                   const struct dir_id *id, bool durable);
 
+/* The same for a new directory, whose first id stands if another mount was faster. */
+int side_create_id(const struct store *store, int dir, const struct keyset *keys,
+                   const struct dir_id *id);
+
 /* Reads the stored name of a HASH.long entry. -ENOENT if the side file is missing, -EBADMSG if it
  * does not match the hash. Only the hash at the start of entry counts. */
 int side_read_name(const struct store *store, int dir, const char *entry,
@@ -26,5 +30,8 @@ int side_write_name(const struct store *store, int dir, const struct stored_name
 /* Removes the side file of an entry, if the entry is long. The caller has removed the entry, and
  * that is durable. */
 void side_remove_name(int dir, const char *entry);
+
+/* Removes a side file or an id file, or an empty directory in its place. None is as good. */
+int side_unlink(int dir, const char *file);
 
 #endif

@@ -25,7 +25,8 @@ struct store {
         const struct keyset *target; /* of an unfinished migration, or NULL */
         struct overlay *overlay;     /* of an unfinished migration, or NULL */
         bool shared;                 /* others change the folder, so nothing is remembered */
-        bool read_only;              /* nothing is written, not even a lost id file */
+        bool no_atime;  /* reading leaves access times alone, as it does if read_only */
+        bool read_only; /* nothing is written, not even a lost id file */
 };
 
 enum root_state {

@@ -142,3 +142,22 @@ inject() {
         remount_volume
         cmp data "$MNT/file"
 }
+
+@test "a writer hears of a failed write-back at close, even if a reader closed first" {
+        use_tmpfs 1M
+        fresh_mount
+        syscalls '
+                fd = create("file")
+                os.write(fd, b"x" * (4 << 20))
+                try:
+                        os.close(os.open("file", os.O_RDONLY))
+                except OSError:
+                        pass
+                try:
+                        os.close(fd)
+                except OSError as error:
+                        equal(error.errno, errno.ENOSPC)
+                else:
+                        raise AssertionError("close reported success")'
+        contains "$(daemon_log)" 'could not be stored: No space left'
+}

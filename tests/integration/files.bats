@@ -321,3 +321,47 @@ still_works_after() {
         remount_volume
         equal "$(stat -c %.9Y "$MNT/file")" "$written"
 }
+
+@test "a refused open with O_TRUNC leaves the file whole" {
+        fresh_mount
+        cp /bin/sleep "$MNT/sleep"
+        syscalls '
+                import subprocess
+                running = subprocess.Popen(["./sleep", "30"])
+                try:
+                        os.open("sleep", os.O_RDONLY | os.O_TRUNC)
+                except OSError as error:
+                        equal(error.errno, errno.ETXTBSY)
+                finally:
+                        running.kill()
+                        running.wait()'
+        remount_volume
+        cmp /bin/sleep "$MNT/sleep"
+}
+
+@test "the handle of a deleted file does not open a later one" {
+        require_root "to open by handle"
+        fresh_mount
+        syscalls '
+                import ctypes
+                libc = ctypes.CDLL(None, use_errno=True)
+                root, mount_id = os.open(".", os.O_RDONLY), ctypes.c_int()
+                for _ in range(20):
+                        Path("old").touch()
+                        handle = (ctypes.c_uint32 * 34)(128)
+                        equal(libc.name_to_handle_at(root, b"old", handle, ctypes.byref(mount_id), 0), 0)
+                        os.unlink("old")
+                        Path("new").touch()
+                        equal(libc.open_by_handle_at(root, handle, os.O_RDONLY), -1)
+                        os.unlink("new")'
+}
+
+@test "with noatime, reading leaves the access time alone" {
+        fresh_mount
+        echo text >"$MNT/file"
+        touch -a -d @1000 "$MNT/file"
+        remount_volume -o noatime
+        equal "$(cat "$MNT/file")" text
+        remount_volume
+        equal "$(stat -c %X "$MNT/file")" 1000
+}

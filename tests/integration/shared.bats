@@ -75,3 +75,40 @@ mount_twice() {
         remount_volume
         run -5 xoofs mount --password-file "$PASSWORD" -o shared "$VOL" other
 }
+
+@test "appends through two shared mounts all survive" {
+        mount_twice
+        touch "$MNT/log"
+        for _ in {1..300}; do echo first; done >>"$MNT/log" &
+        for _ in {1..300}; do echo other; done >>"$OTHER/log"
+        wait $!
+        equal "$(sort "$MNT/log" | uniq -c | xargs)" '300 first 300 other'
+}
+
+@test "a long name that one shared mount removes while the other makes it stays listed" {
+        mount_twice
+        syscalls '
+                import threading
+                for n in range(30):
+                        name = f"{n:0200}"
+                        Path(name).touch()
+                        remover = threading.Thread(target=os.unlink, args=[name])
+                        remover.start()
+                        while os.path.exists("../other/" + name):
+                                pass
+                        Path("../other", name).touch()
+                        remover.join()
+                equal(len(os.listdir(".")), 30)'
+}
+
+@test "a read-only mount beside a writer never deciphers a rewritten file with its old nonce" {
+        fresh_mount
+        head -c 20M /dev/zero >"$MNT/file"
+        mkdir other
+        MNT=$SCRATCH/other mount_volume -o ro
+        syscalls '
+                fd = os.open("../other/file", os.O_RDONLY)
+                equal(os.pread(fd, 8, 0), bytes(8))
+                Path("file").write_bytes(b"b" * (20 << 20))
+                equal(os.pread(fd, 8, 19 << 20), b"b" * 8)'
+}

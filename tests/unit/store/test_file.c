@@ -176,7 +176,11 @@ static void damage_a_sector(struct fixture *fixture)
         assert_int_equal(file_read(file, seen, 20000, 0), -EIO);
         assert_reads(fixture, 0, (size_t)start);
         assert_reads(fixture, end, 20000);
-        assert_int_equal(file_write(file, model + start, 10, start), -EIO);
+
+        /* The sound sectors of a write that ends within the damaged one are stored. */
+        random_fill(model, (size_t)start);
+        assert_int_equal(file_write(file, model, (size_t)start + 10, 0), -EIO);
+        assert_reads(fixture, 0, (size_t)start);
         assert_int_equal(file_write(file, model + start, (size_t)(end - start), start), 0);
         assert_reads(fixture, 0, 20000);
 
