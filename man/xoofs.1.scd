@@ -256,7 +256,8 @@ Commands that make a slot (*init*, *passwd*, *key add*, *recover* and
 *idle*=_time_
 	Unmount after this long without use, but never while a file is open or a
 	working directory is inside. Examples are *90s*, *10m*, *1h30m* and *1d*; a bare
-	number is seconds.
+	number is seconds. Listings and attributes that the kernel has cached do not
+	count as use.
 
 *log_paths*
 	Name damaged files in the log by their plaintext paths. The log is not
