@@ -126,11 +126,11 @@ static void end(struct workers *all, int error)
 }
 
 /* Returns the request's length, 0 if the mount has ended, or an error. */
-static int receive(const struct workers *all, struct fuse_buf *request)
+static int receive(const struct workers *all, struct fuse_buf *request, bool linger)
 {
         struct pollfd waits[] = { { .fd = fuse_session_fd(all->session), .events = POLLIN },
                                   { .fd = all->end_fd, .events = POLLIN } };
-        int64_t linger_until = all->lingers ? now() + LINGER : 0;
+        int64_t linger_until = linger ? now() + LINGER : 0;
         for (;;) {
                 int length = fuse_session_receive_buf(all->session, request);
                 if (length != -EAGAIN && length != -EINTR)
@@ -148,8 +148,10 @@ static void *work(void *context)
         struct workers *all = self->all;
         reply_buffer = self->reply;
 
+        /* After a slow request the cores have better things to do than to linger. */
+        bool linger = false;
         for (bool has_served = false; become_listener(all, has_served); has_served = true) {
-                int length = receive(all, &self->request);
+                int length = receive(all, &self->request, linger);
                 if (length <= 0) {
                         end(all, length);
                         break;
@@ -157,6 +159,7 @@ static void *work(void *context)
                 struct request_facts facts = protocol_inspect(&self->request);
                 stop_listening(all, &facts);
                 fuse_session_process_buf(all->session, &self->request);
+                linger = all->lingers && !facts.slow;
         }
         return NULL;
 }
@@ -168,7 +171,7 @@ static int serve_init(struct workers *all)
                 return -errno;
 
         struct fuse_buf *request = &all->threads[0].request;
-        int length = receive(all, request);
+        int length = receive(all, request, false);
         if (length <= 0)
                 return length < 0 ? length : -ENODEV;
         protocol_inspect(request);

@@ -39,41 +39,32 @@ static int fetch(const struct hold *hold, uint64_t first, uint8_t *buffer, size_
         return (size_t)got == length ? 0 : -EIO;
 }
 
-/* Deciphers sectors that are not holes. */
-static int open_stored(const struct hold *hold, uint64_t first, size_t count, uint8_t *out,
-                       const uint8_t *in)
+/* Deciphers, in place, sectors that are not holes. */
+static int open_stored(const struct hold *hold, uint64_t first, size_t count, uint8_t *sectors)
 {
         if (hold->state.header != HEADER_VALID)
                 return -EBADMSG;
 
         size_t length = sector_length(hold->settings, first);
         struct place place = place_of(hold, first);
-        decipher(&place, out, in, length, count);
+        decipher(&place, sectors, sectors, length, count);
         for (size_t i = 0; hold->settings->integrity && i < count; i++)
-                if (!seal_intact(out + i * length, length))
+                if (!seal_intact(sectors + i * length, length))
                         return -EBADMSG;
         return 0;
 }
 
-/* Deciphers sectors, in batches as long as the holes between them allow. out may be in. */
-static int open_sectors(const struct hold *hold, uint64_t first, size_t count, uint8_t *out,
-                        const uint8_t *in)
+/* Deciphers sectors in place, in batches as long as the holes between them allow. */
+static int open_sectors(const struct hold *hold, uint64_t first, size_t count, uint8_t *sectors)
 {
         size_t length = sector_length(hold->settings, first);
-        for (size_t i = 0; i < count;) {
-                size_t at = i * length, stored = 0;
-                while (i + stored < count && !is_blank(in + at + stored * length, length))
-                        stored++;
-
-                if (stored == 0) {
-                        memset(out + at, 0, length);
+        for (size_t i = 0; i < count; i++) {
+                size_t begin = i;
+                while (i < count && !is_blank(sectors + i * length, length))
                         i++;
-                        continue;
-                }
-                int err = open_stored(hold, first + i, stored, out + at, in + at);
+                int err = i > begin ? open_stored(hold, first + begin, i - begin, sectors + begin * length) : 0;
                 if (err)
                         return err;
-                i += stored;
         }
         return 0;
 }
@@ -84,11 +75,10 @@ int sector_read(const struct hold *hold, uint64_t sector, uint8_t *buffer)
         int err = fetch(hold, sector, buffer, length);
         if (err)
                 return err;
-        return is_blank(buffer, length) ? 1 : open_stored(hold, sector, 1, buffer, buffer);
+        return is_blank(buffer, length) ? 1 : open_stored(hold, sector, 1, buffer);
 }
 
-/* Whether the wanted bytes are the run's sectors exactly, so that the cipher can work straight
- * between the caller's buffer and ours. */
+/* Whether the wanted bytes are the run's sectors exactly, so that they need no copying. */
 static bool is_exact(const struct run *run)
 {
         return run->bytes == run->count * run->length;
@@ -110,11 +100,10 @@ static struct piece piece_of(const struct run *run, size_t i)
 
 int run_read(const struct hold *hold, const struct run *run, uint8_t *out)
 {
-        uint8_t *sectors = hold->scratch;
+        uint8_t *sectors = is_exact(run) ? out : hold->scratch;
         int err = fetch(hold, run->first, sectors, run->count * run->length);
         if (!err)
-                err = open_sectors(hold, run->first, run->count, is_exact(run) ? out : sectors,
-                                   sectors);
+                err = open_sectors(hold, run->first, run->count, sectors);
         if (err)
                 return err == -EBADMSG ? -EIO : err;
 
