@@ -205,12 +205,20 @@ static bool hold_back_unfinished_groups(struct batch *batch)
         return has_links;
 }
 
+static void undo_failed_jobs(struct batch *batch)
+{
+        for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++)
+                if (job->err)
+                        job_undo(job);
+}
+
 /* Up to the point where each job that has not failed has a durable, verified twin. */
 static int build_twins(struct migrator *m)
 {
         int err = prepare(m);
         if (!err) {
                 run_phase(m, job_build);
+                undo_failed_jobs(m->batch); /* before the sync, which would write them out */
                 err = sync_all(m);
         }
         if (!err) {
@@ -278,11 +286,9 @@ static int first_of(int a, int b)
 static int release_old(struct migrator *m, int err)
 {
         struct batch *batch = m->batch;
-        for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
+        for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++)
                 job->err = first_of(job->err, err);
-                if (job->err)
-                        job_undo(job);
-        }
+        undo_failed_jobs(batch);
         if (err)
                 return err;
 

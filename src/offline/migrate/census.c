@@ -325,8 +325,7 @@ static int enter(struct migrator *m, struct folder *folder)
                 return migrator_refuse(m, folder, NULL,
                                        "it lies on another filesystem than the volume's folder",
                                        -EXDEV);
-        int err = folder->parent ? 0 : check_owner(m, folder, NULL, &folder->st);
-        return !err && m->journal ? folder_attributes_recover(m, folder) : err;
+        return m->journal ? folder_attributes_recover(m, folder) : 0;
 }
 
 static void pass_over(struct migrator *m)

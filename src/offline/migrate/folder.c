@@ -192,10 +192,7 @@ static int attach(struct migrator *m, struct folder *folder, int fd)
         folder->pins = 1;
         folder->fd = fd;
 
-        ino_t known = folder->st.st_ino;
         int err = backing_stat(fd, "", &folder->st);
-        if (!err && known && known != folder->st.st_ino && !m->sync_each)
-                err = -ESTALE; /* someone has moved it; FUSE and SMB may just renumber it */
         if (!err)
                 err = recover_from_note(m, &folder->tag, fd, &folder->st);
         if (!err && is_closed(m, folder))
@@ -259,7 +256,18 @@ int folder_pin(struct migrator *m, struct folder *folder)
 int folder_pin_parent(struct migrator *m, struct folder *child)
 {
         struct folder *parent = child->parent;
-        return parent->pins ? add_pin(parent) : attach(m, parent, open_entry(m, child->fd, ".."));
+        if (parent->pins)
+                return add_pin(parent);
+
+        struct stat st;
+        int fd = open_entry(m, child->fd, "..");
+        if (fd >= 0 && backing_stat(fd, "", &st) == 0 && st.st_ino == parent->st.st_ino)
+                return attach(m, parent, fd);
+
+        /* The child has been moved, or the filesystem does not keep its inode numbers. */
+        if (fd >= 0)
+                close(fd);
+        return folder_pin(m, parent);
 }
 
 void folder_unpin(struct migrator *m, struct folder *folder)

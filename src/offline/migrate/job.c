@@ -17,6 +17,9 @@
 /* A file up to this size is written in one go from its start, and needs no size set first. */
 #define SMALL_FILE 3072
 
+/* For a smaller file, one more trip to the disk would cost as much as all the rest of its work. */
+#define READ_BACK_FROM_DISK (64 * 1024)
+
 /* Both forms of a regular file, open. */
 struct pair {
         struct store_file old, new;
@@ -46,8 +49,11 @@ static int pair_open(struct pair *pair, struct migrator *m, const struct job *jo
         int old = backing_open(&m->old, job->folder->fd, job->old_entry, O_RDONLY);
         file_init(&pair->old, &m->old, m->old.keys, old);
         file_init(&pair->new, &m->new, m->new.keys, twin);
-        pair->stream =
-                (struct stream){ .m = m, .from = &pair->old, .to = &pair->new, .buffer = buffer };
+        pair->stream = (struct stream){ .m = m,
+                                        .from = &pair->old,
+                                        .to = &pair->new,
+                                        .buffer = buffer,
+                                        .counts_as_progress = !buffer };
         if (old < 0 || twin < 0)
                 return old < 0 ? old : twin;
 
@@ -79,10 +85,9 @@ static int build_file(struct migrator *m, struct job *job, int twin, uint8_t *bu
         if (!err && size > SMALL_FILE)
                 err = file_truncate(&pair.new, size);
         if (!err) {
-                pair.stream.counts_as_progress = !buffer;
                 off_t reached = stream_copy(&pair.stream, (struct extent){ 0, size }, UINT64_MAX);
                 err = reached < 0 ? (int)reached : 0;
-                job->counted = buffer ? 0 : pair.stream.copied;
+                job->counted += pair.stream.counted;
         }
         if (!err)
                 err = attributes_copy(m, pair.old.fd, twin, job->inherits_acl,
@@ -94,14 +99,14 @@ static int build_file(struct migrator *m, struct job *job, int twin, uint8_t *bu
         return pair_close(&pair, err);
 }
 
-static int compare_files(struct migrator *m, const struct job *job, uint8_t *buffer)
+static int compare_files(struct migrator *m, struct job *job, uint8_t *buffer)
 {
         struct pair pair;
         int err = pair_open(&pair, m, job, open_twin(m, job, O_RDONLY), buffer);
         if (err)
                 return pair_close(&pair, err);
 
-        if (!buffer)
+        if (pair.stream.size >= READ_BACK_FROM_DISK)
                 forget_cached(pair.new.fd);
         struct file_state state;
         err = file_inspect(&pair.new, &state);
@@ -110,6 +115,7 @@ static int compare_files(struct migrator *m, const struct job *job, uint8_t *buf
                 err = MISMATCH;
         if (!err)
                 err = stream_compare(&pair.stream, (struct extent){ 0, state.size });
+        job->counted += pair.stream.counted;
         if (!err)
                 err = attributes_compare(m, pair.old.fd, pair.new.fd,
                                          buffer ? buffer : crew_spare_buffer(m->crew));
@@ -141,7 +147,7 @@ static int compare_symlinks(const struct migrator *m, const struct job *job)
         return err ? err : restore_symlink_times(job, job->twin.entry);
 }
 
-static int compare(struct migrator *m, const struct job *job, uint8_t *buffer)
+static int compare(struct migrator *m, struct job *job, uint8_t *buffer)
 {
         return S_ISLNK(job->st.st_mode) ? compare_symlinks(m, job) : compare_files(m, job, buffer);
 }
@@ -346,6 +352,7 @@ void job_undo(struct job *job)
 {
         if (job->made_twin)
                 remove_twin(job);
+        job->made_twin = false;
 
         struct stat st;
         if (job->twin.side[0] && backing_stat(job->folder->fd, job->twin.entry, &st) == -ENOENT)

@@ -93,6 +93,7 @@ static void code_stash(struct codec *codec, struct stash *stash)
 static void code_note(struct codec *codec, struct note *note)
 {
         code_bytes(codec, &note->path, sizeof(struct tag));
+        note->inode = code_number(codec, note->inode, 8);
         note->mode = (mode_t)code_number(codec, note->mode, 4);
         for (int i = 0; i < 2; i++) {
                 struct timespec *time = &note->times[i];
@@ -104,6 +105,8 @@ static void code_note(struct codec *codec, struct note *note)
 static void code_body(struct codec *codec, struct journal *journal)
 {
         code_head(codec, &journal->head);
+        journal->root_inode = code_number(codec, journal->root_inode, 8);
+        journal->own_inode = code_number(codec, journal->own_inode, 8);
         code_part(codec, &journal->part);
         code_stash(codec, &journal->stash);
 
@@ -204,6 +207,20 @@ bool migration_identify(int root, const uint8_t master[MASTER_KEY_SIZE],
         return found;
 }
 
+static uint64_t inode_of(int dir, const char *name)
+{
+        struct stat st;
+        return backing_stat(dir, name, &st) == 0 ? st.st_ino : 0;
+}
+
+static void forget_inodes_if_copied(struct journal *journal, int root)
+{
+        if (journal->root_inode != inode_of(root, "") ||
+            journal->own_inode != inode_of(root, JOURNAL_FILE))
+                for (size_t i = 0; i < journal->note_count; i++)
+                        journal->notes[i].inode = 0;
+}
+
 int journal_load(struct journal *journal, int root)
 {
         uint8_t *file = calloc(1, JOURNAL_SIZE);
@@ -219,6 +236,7 @@ int journal_load(struct journal *journal, int root)
                 struct codec codec = open_copy(file + newest * COPY_SIZE, journal->key);
                 code_body(&codec, journal);
                 journal->older_copy = !newest;
+                forget_inodes_if_copied(journal, root);
                 err = codec.broken ? -EBADMSG : 0;
         }
         free(file);
@@ -229,6 +247,7 @@ int journal_load(struct journal *journal, int root)
 static size_t make_copy(struct journal *journal, uint8_t *copy)
 {
         journal->head.sequence++;
+        journal->own_inode = inode_of(journal->fd, "");
         struct codec body = { .at = copy + BODY_AT, .end = copy + COPY_SIZE, .writing = true };
         code_body(&body, journal);
         size_t length = (size_t)(body.at - copy) - BODY_AT;
@@ -240,7 +259,7 @@ static size_t make_copy(struct journal *journal, uint8_t *copy)
         return BODY_AT + length;
 }
 
-_Static_assert(1024 + sizeof(struct stash) + MAX_NOTES * (sizeof(struct tag) + 28) <= COPY_SIZE,
+_Static_assert(1024 + sizeof(struct stash) + MAX_NOTES * (sizeof(struct tag) + 36) <= COPY_SIZE,
                "the largest state fits a copy");
 
 int journal_save(struct journal *journal)
@@ -270,10 +289,10 @@ static int create(struct journal *journal, int root)
         uint8_t *file = calloc(1, JOURNAL_SIZE);
         if (!file)
                 return -ENOMEM;
+        int fd = journal->fd = own_file_create(root, STAGED_JOURNAL);
         size_t length = make_copy(journal, file);
         memcpy(file + COPY_SIZE, file, length);
 
-        int fd = own_file_create(root, STAGED_JOURNAL);
         int err = fd < 0 ? fd : backing_write(fd, file, JOURNAL_SIZE, 0, NULL);
         free(file);
         if (!err) {
@@ -284,13 +303,14 @@ static int create(struct journal *journal, int root)
                 err = own_file_publish(root, STAGED_JOURNAL, JOURNAL_FILE);
         if (err)
                 unlinkat(root, STAGED_JOURNAL, 0);
-        journal->fd = fd;
         journal->is_saved = !err;
         return err;
 }
 
 int journal_open(struct journal *journal, int root)
 {
+        journal->root_inode = inode_of(root, "");
+
         /* With a second link it is in a snapshot too, which must keep its own state. */
         struct stat st;
         if (backing_stat(root, JOURNAL_FILE, &st) < 0 || st.st_nlink > 1)
@@ -372,9 +392,11 @@ struct note *journal_hold_note(struct journal *journal, const struct tag *path,
                 }
         }
         if (note)
-                *note = (struct note){
-                        NOTE_HELD, *path, st->st_mode & ALLPERMS, { st->st_atim, st->st_mtim }
-                };
+                *note = (struct note){ .state = NOTE_HELD,
+                                       .path = *path,
+                                       .inode = st->st_ino,
+                                       .mode = st->st_mode & ALLPERMS,
+                                       .times = { st->st_atim, st->st_mtim } };
         return note;
 }
 

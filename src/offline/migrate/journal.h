@@ -30,6 +30,7 @@ struct note {
                 NOTE_SETTLED, /* put back, but not yet durably */
         } state;
         struct tag path;
+        uint64_t inode; /* for readers, which know no path; 0 if the folder has been copied since */
         mode_t mode;
         struct timespec times[2];
 };
@@ -65,6 +66,7 @@ struct journal {
         bool is_saved; /* the file is open, and no save has failed */
 
         struct journal_head head;
+        uint64_t root_inode, own_inode; /* when it was saved; a copy of the folder has others */
         struct part_record part;
         struct stash stash;
         size_t note_count; /* those from here on are free */

@@ -10,6 +10,18 @@
 /* It has the root's times, and is writable if the root is. */
 #define ROOT_FILE "xoofs.root"
 
+static int copy_times(int fd, const struct stat *st)
+{
+        return backing_set_times(fd, (struct timespec[]){ st->st_atim, st->st_mtim });
+}
+
+static void restore_root_times(int root)
+{
+        struct stat kept;
+        if (backing_stat(root, ROOT_FILE, &kept) == 0)
+                copy_times(root, &kept);
+}
+
 int own_file_open(int root, const char *name, int flags)
 {
         struct stat st;
@@ -32,18 +44,16 @@ int own_file_create(int root, const char *name)
 int own_file_publish(int root, const char *staged, const char *name)
 {
         int err = or_errno(renameat(root, staged, root, name));
-        return err ? err : backing_sync_dir(root);
+        if (err)
+                return err;
+        restore_root_times(root);
+        return backing_sync_dir(root);
 }
 
 bool own_file_exists(int root, const char *name)
 {
         struct stat st;
         return backing_stat(root, name, &st) != -ENOENT;
-}
-
-static int copy_times(int fd, const struct stat *st)
-{
-        return backing_set_times(fd, (struct timespec[]){ st->st_atim, st->st_mtim });
 }
 
 /* Where the filesystem allows, the file gets its name only once it has the times. */

@@ -29,10 +29,12 @@ struct split {
         struct store_file old, part;
 };
 
+/* If the folder has moved to a filesystem without holes, the space is simply not given back. */
 static int punch(struct store_file *file, off_t begin, off_t end)
 {
         const int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-        return begin < end ? file_allocate(file, mode, begin, end - begin) : 0;
+        int err = begin < end ? file_allocate(file, mode, begin, end - begin) : 0;
+        return err == -EOPNOTSUPP ? 0 : err;
 }
 
 /* With the boundary here, the old file is whole before its first page break and from this on. */
@@ -63,7 +65,7 @@ static int move_boundary(struct split *split, off_t boundary)
 /* Readers see the old file's mode and times, so those are put right at once. */
 static int punch_old(struct split *split)
 {
-        if (is_in_snapshot(split) || !can_punch(split->m))
+        if (is_in_snapshot(split))
                 return 0;
         int err =
                 punch(&split->old, kept_from(split, 0), kept_from(split, split->record->boundary));
@@ -75,7 +77,7 @@ static int punch_old(struct split *split)
 /* Drops what lies in the part file past the boundary: nothing there has been verified. */
 static int punch_part(struct split *split)
 {
-        if (is_in_snapshot(split) || !can_punch(split->m))
+        if (is_in_snapshot(split))
                 return 0;
         return punch(&split->part, split->record->boundary, split->record->size);
 }

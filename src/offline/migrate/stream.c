@@ -36,14 +36,6 @@ static const struct settings *layout_of(const struct stream *stream)
         return &stream->to->keys->settings;
 }
 
-/* Where a piece lies in the backing file that is written. */
-static struct extent backing_extent(const struct stream *stream, struct extent piece)
-{
-        const struct settings *layout = layout_of(stream);
-        return (struct extent){ sector_offset(layout, sector_at(layout, piece.begin)),
-                                sector_end(layout, sector_at(layout, piece.end - 1)) };
-}
-
 static int find_data(struct stream *stream, off_t position)
 {
         if (position >= stream->data.begin && position < stream->data.end)
@@ -165,20 +157,23 @@ static int run_round(struct round *round)
         return 0;
 }
 
-static struct extent backing_extent_of_round(const struct round *round)
+/* Sets the disk to work on this round while the next is enciphered. The sync that follows reports
+ * any error. */
+static void write_behind(const struct round *round)
 {
-        struct extent all = { round->pieces[0].begin, round->pieces[round->count - 1].end };
-        return backing_extent(round->stream, all);
+        const struct settings *layout = layout_of(round->stream);
+        off_t begin = sector_offset(layout, sector_at(layout, round->pieces[0].begin));
+        off_t end = sector_end(layout, sector_at(layout, round->pieces[round->count - 1].end - 1));
+        sync_file_range(round->stream->to->fd, begin, end - begin, SYNC_FILE_RANGE_WRITE);
 }
 
-/* Sets the disk to work on this round while the next is enciphered, and waits for the earlier ones,
- * so that the sync which a stop must sit through stays short. That sync reports any error. */
-static void write_behind(const struct round *round, off_t first)
+/* Copying and comparing each count for half. */
+static void count_progress(struct stream *stream, uint64_t share)
 {
-        int fd = round->stream->to->fd;
-        struct extent written = backing_extent_of_round(round);
-        sync_file_range(fd, written.begin, written.end - written.begin, SYNC_FILE_RANGE_WRITE);
-        (void)first;
+        if (!stream->counts_as_progress)
+                return;
+        stream->counted += share;
+        migrator_advance(stream->m, 0, share);
 }
 
 off_t stream_copy(struct stream *stream, struct extent range, uint64_t limit)
@@ -191,11 +186,9 @@ off_t stream_copy(struct stream *stream, struct extent range, uint64_t limit)
                         return err;
 
                 done += (uint64_t)bytes;
-                stream->copied += (uint64_t)bytes;
                 if (!stream->buffer && round.count)
-                        write_behind(&round, 0);
-                if (stream->counts_as_progress)
-                        migrator_advance(stream->m, 0, (uint64_t)bytes);
+                        write_behind(&round);
+                count_progress(stream, (uint64_t)bytes / 2);
         }
         return range.begin;
 }
@@ -208,6 +201,7 @@ int stream_compare(struct stream *stream, struct extent range)
                 int err = bytes < 0 ? (int)bytes : run_round(&round);
                 if (err)
                         return err;
+                count_progress(stream, ((uint64_t)bytes + 1) / 2);
         }
         return 0;
 }

@@ -15,7 +15,7 @@ struct stream {
         uint8_t *buffer;
         bool counts_as_progress; /* only on the main thread */
 
-        uint64_t copied;    /* bytes of data so far */
+        uint64_t counted;   /* as progress, so far */
         struct extent data; /* the stretch found last: finding its end can be slow */
 };
 

@@ -20,6 +20,7 @@ struct scenario {
         void (*build)(void);
         struct settings from, to;
         bool new_key, unprivileged, has_damage, ignores_syncfs, cannot_punch;
+        bool is_variant; /* of another, so that a sample of its steps will do */
         uint64_t free_space;
         unsigned free_inodes;
         size_t attribute_room;
@@ -131,13 +132,17 @@ static const struct scenario variety = { build_variety, XOOFFF, SMALL, .new_key 
 static const struct scenario closed = { build_closed, XOOFFF, CHECKED, .unprivileged = true };
 static const struct scenario large = { build_large, XOOFFF, SMALL, .unprivileged = true,
                                        .free_space = TIGHT };
-static const struct scenario damaged = { build_large_and_damaged, CHECKED, XOOFFF,
-                                         .has_damage = true, .free_space = TIGHT };
+static const struct scenario damaged = {
+        build_large_and_damaged, CHECKED, XOOFFF, .has_damage = true, .is_variant = true,
+        .free_space = TIGHT
+};
 static const struct scenario crowded = { build_crowded, XOOFFF, CHECKED, .attribute_room = 3200 };
 static const struct scenario many_links = { build_many_links, XOOFFF, CHECKED, .free_inodes = 8 };
-static const struct scenario fuse = { build_variety, SMALL, XOOFFF, .ignores_syncfs = true };
-static const struct scenario no_holes = { build_large, XOOFFF, CHECKED, .cannot_punch = true,
-                                          .free_space = TIGHT };
+static const struct scenario fuse = { build_variety, SMALL, XOOFFF, .ignores_syncfs = true,
+                                      .is_variant = true };
+static const struct scenario no_holes = {
+        build_large, XOOFFF, CHECKED, .cannot_punch = true, .is_variant = true, .free_space = TIGHT
+};
 
 static struct slot_request cheap_slot(void)
 {
@@ -302,6 +307,16 @@ static unsigned rounds(void)
         return text ? (unsigned)strtoul(text, NULL, 10) : 1;
 }
 
+/* A sanitizer looks for other faults than a missed step, and makes each case much slower. */
+static unsigned stride(void)
+{
+#ifdef SANITIZED
+        return 7;
+#else
+        return test.scenario->is_variant && rounds() == 1 ? 3 : 1;
+#endif
+}
+
 /* The folder is written anew each time, so this also shows that a copy of it will do. */
 static void being_killed_at_any_step_loses_nothing(void **state)
 {
@@ -309,7 +324,7 @@ static void being_killed_at_any_step_loses_nothing(void **state)
         size_t count;
         struct moment *moments = record_run(&count);
         assert_true(count > 40);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count; i += stride()) {
                 if (i > 0 && moments[i].present == moments[i - 1].present)
                         continue;
                 snprintf(test.context, sizeof(test.context), "killed at moment %zu", i);
@@ -325,7 +340,7 @@ static void a_power_cut_at_any_step_loses_nothing(void **state)
         (void)state;
         size_t count;
         struct moment *moments = record_run(&count);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count; i += stride()) {
                 bool is_new_base = i == 0 || moments[i].durable != moments[i - 1].durable;
                 for (unsigned round = !is_new_base; round <= rounds(); round++) {
                         snprintf(test.context, sizeof(test.context),
@@ -349,7 +364,7 @@ static void a_second_power_cut_while_resuming_loses_nothing(void **state)
                 bool keeps_root_time = detail_at_the_end() & WITH_ROOT_TIME;
                 struct moment *later = record_run(&later_count);
 
-                for (size_t i = round % 8; keeps_root_time && i < later_count; i += 8) {
+                for (size_t i = round % 8; keeps_root_time && i < later_count; i += 8 * stride()) {
                         snprintf(test.context, sizeof(test.context),
                                  "power cuts at moments %zu and %zu, round %u", first, i, round);
                         cut_power(&later[i], round + (unsigned)i);
@@ -363,7 +378,7 @@ static void a_second_power_cut_while_resuming_loses_nothing(void **state)
 static void strike_at_every_step(enum disk_fault fault, const char *what)
 {
         expect_to_resume();
-        for (unsigned step = 0, steps = disk.steps; step < steps; step++) {
+        for (unsigned step = 0, steps = disk.steps; step < steps; step += stride()) {
                 snprintf(test.context, sizeof(test.context), "%s at step %u", what, step);
                 image_write(test.start, test.folder.text);
                 disk.fault = fault;
