@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <sodium.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli/access.h"
 #include "cli/commands.h"
@@ -208,14 +207,6 @@ static int resume(struct request *request)
         return access_begin_writing(access);
 }
 
-static double now(void)
-{
-        struct timespec time;
-
-        clock_gettime(CLOCK_MONOTONIC, &time);
-        return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static int migrate(struct request *request)
 {
         struct access *access = &request->access;
@@ -229,11 +220,10 @@ static int migrate(struct request *request)
         if (request->new_key)
                 show_recovery_key(access->volume.masters->target, access->path);
 
-        double began = now();
         int err = migrator_run(request->migrator, &result);
         if (err)
                 return report_error(request, err);
-        return report_success(&request->report, &request->target, &result, now() - began);
+        return report_success(&request->report, &request->target, &result);
 }
 
 static int do_nothing(struct request *request)

@@ -91,10 +91,10 @@ int judge_space(const struct migrate_report *report, const struct migration_plan
                 say("%s: this filesystem cannot free part of a file, so each is copied whole; the "
                     "largest takes %s of free space",
                     report->path, format_bytes(amount, plan->largest_whole));
-        if (plan->closed_folders)
+        if (plan->closed_directories)
                 say("%s: what lies in %" PRIu64 " unreadable %s is not counted, but is converted",
-                    report->path, plan->closed_folders,
-                    PLURAL(plan->closed_folders, "directory", "directories"));
+                    report->path, plan->closed_directories,
+                    PLURAL(plan->closed_directories, "directory", "directories"));
         if (plan->space_needed <= plan->space_free)
                 return 0;
 
@@ -112,7 +112,7 @@ static void end_bar(struct migrate_report *report)
 }
 
 int report_success(struct migrate_report *report, const struct settings *settings,
-                   const struct migration_result *result, double seconds)
+                   const struct migration_result *result)
 {
         char text[SETTINGS_TEXT_SIZE], amount[AMOUNT_TEXT_SIZE], time[AMOUNT_TEXT_SIZE];
 
@@ -122,7 +122,7 @@ int report_success(struct migrate_report *report, const struct settings *setting
                     result->strays - STRAYS_NAMED);
         say("%s: migrated %" PRIu64 " %s, %s, in %s; it now has %s%s", report->path,
             result->entries, PLURAL(result->entries, "entry", "entries"),
-            format_bytes(amount, result->bytes), format_duration(time, seconds),
+            format_bytes(amount, result->bytes), format_duration(time, result->seconds),
             settings_describe(text, settings), report->new_key ? ", and a new master key" : "");
         if (!result->left_behind)
                 return EXIT_DONE;

@@ -27,7 +27,7 @@ int judge_space(const struct migrate_report *report, const struct migration_plan
 
 /* Each ends the progress bar, and returns the exit code. */
 int report_success(struct migrate_report *report, const struct settings *settings,
-                   const struct migration_result *result, double seconds);
+                   const struct migration_result *result);
 int report_failure(struct migrate_report *report, int err, bool unfinished);
 
 #endif

@@ -57,6 +57,7 @@ ino_t shown_ino(const struct fs *fs, dev_t device, ino_t ino)
 
 void show_attributes(struct fs *fs, const struct node *node, struct stat *st)
 {
+        store_amend(fs->store, st);
         st->st_ino = shown_ino(fs, st->st_dev, st->st_ino);
 
         /* tar -S takes a file without blocks for one big hole, and would skip what the kernel has

@@ -5,6 +5,7 @@
 
 #include "volume/keyset.h"
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 struct store_file;
@@ -16,6 +17,9 @@ struct overlay {
          * many bytes to take from *replacement instead, or 0. The overlay owns the replacement. */
         off_t (*find)(struct overlay *self, int fd, const uint8_t *nonce,
                       struct store_file **replacement);
+
+        /* Shows the true mode and times of an entry that a killed migration left disturbed. */
+        void (*amend)(const struct overlay *self, struct stat *st);
 };
 
 /* The store borrows the descriptor, the keys and the overlay. */
@@ -28,6 +32,13 @@ struct store {
         bool no_atime;  /* reading leaves access times alone, as it does if read_only */
         bool read_only; /* nothing is written, not even a lost id file */
 };
+
+/* For attributes that are to be shown to the user. */
+static inline void store_amend(const struct store *store, struct stat *st)
+{
+        if (store->overlay)
+                store->overlay->amend(store->overlay, st);
+}
 
 enum root_state {
         ROOT_BLANK,   /* nothing of this format's shape */

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2016 # The shell inside the mount expands these.
 #
 # What the migration's bats files share. Load it after helpers.
 

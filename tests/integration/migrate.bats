@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016 # The shell inside the mount expands these.
 #
 # Migrations that run to their end. migrate_interrupted.bats has those that do not.
 
@@ -278,11 +279,11 @@ load migrate
         echo second >second
         xoofs key add "${CHEAP_KDF[@]}" --label spare --password-file "$PASSWORD" \
                 --new-password-file second "$VOL"
-        xoofs key recovery --password-file "$PASSWORD" "$VOL" >recovery
+        xoofs key recovery --password-file "$PASSWORD" "$VOL" >paper
 
         migrate --cipher adiantum
         xoofs ls --password-file second "$VOL"
-        xoofs ls --recovery-key-file recovery "$VOL"
+        xoofs ls --recovery-key-file paper "$VOL"
 
         run -1 setsid -w "$XOOFS" migrate --password-file "$PASSWORD" --new-key "$VOL"
         contains "$output" "key slot 'spare' will be removed"
@@ -292,7 +293,7 @@ load migrate
         migrate --new-key --yes
         xoofs ls --password-file "$PASSWORD" "$VOL"
         run -3 xoofs ls --password-file second "$VOL"
-        run -3 xoofs ls --recovery-key-file recovery "$VOL"
+        run -3 xoofs ls --recovery-key-file paper "$VOL"
 }
 
 @test "after a new key, the old configuration and password open nothing" {
@@ -317,10 +318,10 @@ load migrate
 
 @test "the recovery key can start a new key, which then needs a new secret" {
         make_volume
-        xoofs key recovery --password-file "$PASSWORD" "$VOL" >recovery
+        xoofs key recovery --password-file "$PASSWORD" "$VOL" >paper
         echo fresh >fresh
 
-        xoofs migrate --new-key --yes "${CHEAP_KDF[@]}" --recovery-key-file recovery \
+        xoofs migrate --new-key --yes "${CHEAP_KDF[@]}" --recovery-key-file paper \
                 --new-password-file fresh "$VOL"
         xoofs ls --password-file fresh "$VOL"
         run -3 xoofs ls --password-file "$PASSWORD" "$VOL"
@@ -358,4 +359,18 @@ load migrate
         run -1 migrate --sector-size 512 --integrity
         contains "$output" 'not enough space'
         equal "$(describe_backing)" "$before"
+}
+
+@test "on a FUSE backing store, which syncfs does not reach, each new file is synced" {
+        fresh_mount
+        VOL=$MNT/inner MNT=$SCRATCH/inner-mount
+        mkdir "$VOL" "$MNT"
+        fresh_mount
+        in_mount 'for i in $(seq 40); do echo $i >$i; done'
+        remember_volume
+
+        ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=fsync \
+                "$XOOFS" migrate --password-file "$PASSWORD" --cipher adiantum "$VOL"
+        (($(grep -c 'fsync(' calls) > 40))
+        volume_is_unchanged
 }

@@ -31,7 +31,7 @@ split_large_file() {
         volume_is_unchanged
         xoofs check --password-file "$PASSWORD" "$VOL"
         run -0 xoofs info "$VOL"
-        [[ $output =~ [1-9][0-9]% ]]
+        [[ $output =~ \ [1-8]\..\ MiB\ of\ 9\.0\ MiB ]]
         before=$(describe_backing)
 
         run -1 xoofs mount --password-file "$PASSWORD" "$VOL" "$MNT"
@@ -203,4 +203,13 @@ split_large_file() {
         contains "$output" 'cannot free part of a file'
         contains "$output" 'not enough space'
         equal "$(describe_backing)" "$before"
+}
+
+@test "a killed migration shows the true times and modes of the directories it was changing" {
+        fresh_mount
+        fill_mount
+        remember_volume
+
+        run -137 migrate_until syncfs 1 signal=KILL --cipher adiantum
+        volume_is_unchanged
 }

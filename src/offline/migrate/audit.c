@@ -3,41 +3,41 @@
 #include "offline/migrate/convert.h"
 #include "offline/migrate/crew.h"
 #include "offline/migrate/metadata.h"
-#include "offline/migrate/walk.h"
+#include "offline/migrate/tour.h"
 #include "store/convert.h"
 #include "store/file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-static int report(struct migrator *m, const struct folder *folder, const char *name,
+static int report(struct migrator *m, const struct directory *directory, const char *name,
                   const char *reason)
 {
         m->result.left_behind++;
         m->audit->needs_old_keys = true;
-        migrator_tell(m, NEWS_LEFT_BEHIND, folder, name, reason);
+        migrator_tell(m, NEWS_LEFT_BEHIND, directory, name, reason);
         return 0;
 }
 
-static int check_attributes(struct migrator *m, const struct folder *folder, const char *entry,
-                            const char *name)
+static int check_attributes(struct migrator *m, const struct directory *directory,
+                            const char *entry, const char *name)
 {
-        int foreign = has_foreign_attribute(m, folder->fd, entry, crew_spare_buffer(m->crew));
+        int foreign = has_foreign_attribute(m, directory->fd, entry, crew_spare_buffer(m->crew));
         if (foreign <= 0)
-                return migrator_fail(m, folder, name, "list its attributes", foreign);
-        return report(m, folder, name, "one of its attributes is damaged");
+                return migrator_fail(m, directory, name, "list its attributes", foreign);
+        return report(m, directory, name, "one of its attributes is damaged");
 }
 
-static int visit_old(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit_old(struct migrator *m, struct directory *directory, const struct found *found)
 {
         struct stat st;
-        int err = backing_stat(folder->fd, found->entry, &st);
+        int err = backing_stat(directory->fd, found->entry, &st);
         if (err)
-                return migrator_fail(m, folder, found->name, "look at it", err);
+                return migrator_fail(m, directory, found->name, "look at it", err);
 
         const char *reason = inode_map_get(&m->damaged, &st);
         if (reason)
-                return report(m, folder, found->name, reason);
+                return report(m, directory, found->name, reason);
         m->audit->missed++;
         return 0;
 }
@@ -59,15 +59,15 @@ static bool has_old_header(struct migrator *m, int fd)
 }
 
 /* Files of ours can end up under any name, and in lost+found or a sync tool's archive. */
-static int visit_stranger(struct migrator *m, struct folder *folder, const char *entry)
+static int visit_stranger(struct migrator *m, struct directory *directory, const char *entry)
 {
         if (name_holds_ciphertext(entry))
-                return report(m, folder, entry, "its name does not decipher");
+                return report(m, directory, entry, "its name does not decipher");
 
         struct stat st = { 0 };
-        backing_stat(folder->fd, entry, &st);
+        backing_stat(directory->fd, entry, &st);
         bool can_hold = S_ISDIR(st.st_mode) || S_ISREG(st.st_mode);
-        int fd = can_hold ? backing_open(&m->old, folder->fd, entry, O_RDONLY) : -ENXIO;
+        int fd = can_hold ? backing_open(&m->old, directory->fd, entry, O_RDONLY) : -ENXIO;
         bool is_ours = fd >= 0 && S_ISREG(st.st_mode) && has_old_header(m, fd);
         bool may_hold_ours =
                 can_hold && (fd < 0 || (S_ISDIR(st.st_mode) &&
@@ -75,45 +75,45 @@ static int visit_stranger(struct migrator *m, struct folder *folder, const char 
         if (fd >= 0)
                 close(fd);
         if (is_ours)
-                return report(m, folder, entry, "it has lost its name");
+                return report(m, directory, entry, "it has lost its name");
 
         m->audit->needs_old_keys |= may_hold_ours;
         m->result.strays++;
-        migrator_tell(m, NEWS_STRAY, folder, entry,
+        migrator_tell(m, NEWS_STRAY, directory, entry,
                       may_hold_ours ? "not part of the volume; whatever it holds was not converted"
                                     : "not part of the volume; left as it is");
         return 0;
 }
 
-static int visit(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit(struct migrator *m, struct directory *directory, const struct found *found)
 {
         switch (found->kind) {
         case FOUND_OLD:
-                return visit_old(m, folder, found);
+                return visit_old(m, directory, found);
         case FOUND_NEW:
-                return check_attributes(m, folder, found->entry, found->name);
+                return check_attributes(m, directory, found->entry, found->name);
         case FOUND_STRANGER:
-                return visit_stranger(m, folder, found->entry);
+                return visit_stranger(m, directory, found->entry);
         default:
-                m->audit->missed += side_file_is_orphan(m, folder, found->entry);
+                m->audit->missed += side_file_is_orphan(m, directory, found->entry);
                 return 0;
         }
 }
 
-static int enter(struct migrator *m, struct folder *folder)
+static int enter(struct migrator *m, struct directory *directory)
 {
         bool id_file;
-        int needs_work = folder_needs_work(m, folder, &id_file);
+        int needs_work = directory_needs_work(m, directory, &id_file);
         if (needs_work < 0)
                 return needs_work;
         m->audit->missed += (unsigned)needs_work;
-        return folder->parent || needs_work ? 0 : check_attributes(m, folder, ".", NULL);
+        return directory->parent || needs_work ? 0 : check_attributes(m, directory, ".", NULL);
 }
 
 int audit_volume(struct migrator *m)
 {
-        static const struct walker walker = { .enter = enter, .visit = visit };
+        static const struct itinerary itinerary = { .enter = enter, .visit = visit };
         *m->audit = (struct audit){ 0 };
         m->result.left_behind = m->result.strays = 0;
-        return walk_volume(m, &walker);
+        return tour_volume(m, &itinerary);
 }

@@ -1,4 +1,4 @@
-/* The walk after the work. The old keys are given up on its word, not on the work's. */
+/* The tour after the work. The old keys are given up on its word, not on the work's. */
 #ifndef MIGRATE_AUDIT_H
 #define MIGRATE_AUDIT_H
 

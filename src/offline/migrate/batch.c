@@ -12,11 +12,12 @@
 #include <sys/resource.h>
 
 #define MAX_JOBS 8192
-#define MAX_FOLDERS 384
+#define MAX_DIRECTORIES 384
 #define MAX_LOANS 120
 
-/* Those of an interrupted batch are still in the journal while the next run opens folders. */
-_Static_assert(2 * (MAX_FOLDERS + MAX_LOANS) + 16 <= MAX_NOTES, "the journal holds their notes");
+/* Those of an interrupted batch are still in the journal while the next run opens directories. */
+_Static_assert(2 * (MAX_DIRECTORIES + MAX_LOANS) + 16 <= MAX_NOTES,
+               "the journal holds their notes");
 
 /* Two for each worker, and a few of our own. */
 #define OTHER_DESCRIPTORS 56
@@ -28,11 +29,11 @@ _Static_assert(2 * (MAX_FOLDERS + MAX_LOANS) + 16 <= MAX_NOTES, "the journal hol
 #define JOBS_PER_TURN 32
 
 struct batch {
-        size_t count, folder_count, loans;
+        size_t count, directory_count, loans;
         uint64_t bytes;
-        size_t folder_limit;
-        struct folder *folders[MAX_FOLDERS];
-        bool inherits_acl; /* of the last job's folder */
+        size_t directory_limit;
+        struct directory *directories[MAX_DIRECTORIES];
+        bool inherits_acl; /* of the last job's directory */
         struct job jobs[MAX_JOBS];
 };
 
@@ -43,18 +44,18 @@ struct batch *batch_new(void)
         (void)getrlimit(RLIMIT_NOFILE, &limit);
         rlim_t spare = limit.rlim_cur > OTHER_DESCRIPTORS ? limit.rlim_cur - OTHER_DESCRIPTORS : 1;
         if (batch)
-                batch->folder_limit = (size_t)MIN(spare, MAX_FOLDERS);
+                batch->directory_limit = (size_t)MIN(spare, MAX_DIRECTORIES);
         return batch;
 }
 
 static void empty(struct migrator *m)
 {
         struct batch *batch = m->batch;
-        for (size_t i = 0; i < batch->folder_count; i++) {
-                batch->folders[i]->in_batch = false;
-                folder_unpin(m, batch->folders[i]);
+        for (size_t i = 0; i < batch->directory_count; i++) {
+                batch->directories[i]->in_batch = false;
+                directory_unpin(m, batch->directories[i]);
         }
-        batch->count = batch->folder_count = batch->loans = 0;
+        batch->count = batch->directory_count = batch->loans = 0;
         batch->bytes = 0;
 }
 
@@ -72,7 +73,8 @@ static bool has_room(const struct migrator *m, size_t jobs, uint64_t bytes)
         if (batch->count + jobs == 1)
                 return true;
         return batch->count + jobs <= MIN(MAX_JOBS * m->pace / FULL_PACE, m->inodes) &&
-               batch->folder_count + jobs <= batch->folder_limit && batch->loans < MAX_LOANS &&
+               batch->directory_count + jobs <= batch->directory_limit &&
+               batch->loans < MAX_LOANS &&
                (batch->count == 0 || batch->bytes + bytes <= migrator_step_size(m));
 }
 
@@ -85,25 +87,27 @@ int batch_make_room(struct migrator *m, size_t jobs, uint64_t bytes)
         return 1;
 }
 
-struct job *batch_add(struct migrator *m, enum job_kind kind, struct folder *folder,
+struct job *batch_add(struct migrator *m, enum job_kind kind, struct directory *directory,
                       const char *name, const struct stat *st)
 {
         struct batch *batch = m->batch;
-        if (!folder->in_batch) {
-                folder_pin(m, folder);
-                folder->in_batch = true;
-                batch->folders[batch->folder_count++] = folder;
+        if (!directory->in_batch) {
+                directory_pin(m, directory);
+                directory->in_batch = true;
+                batch->directories[batch->directory_count++] = directory;
         }
-        if (batch->count == 0 || batch->jobs[batch->count - 1].folder != folder)
-                batch->inherits_acl = has_default_acl(folder->fd);
+        if (batch->count == 0 || batch->jobs[batch->count - 1].directory != directory)
+                batch->inherits_acl = has_default_acl(directory->fd);
 
         struct job *job = &batch->jobs[batch->count++];
-        *job = (struct job){ .kind = kind, .folder = folder, .inherits_acl = batch->inherits_acl };
+        *job = (struct job){ .kind = kind,
+                             .directory = directory,
+                             .inherits_acl = batch->inherits_acl };
         if (name)
                 memcpy(kind == JOB_ORPHAN ? job->old_entry : job->name, name, strlen(name) + 1);
         if (st) {
                 struct stored_name old;
-                folder_encode(folder, &m->old, name, &old);
+                directory_encode(directory, &m->old, name, &old);
                 memcpy(job->old_entry, old.entry, sizeof(old.entry));
                 job->st = *st;
         }
@@ -149,10 +153,10 @@ static void run_phase(struct migrator *m, job_step *step)
 static int sync_all(struct migrator *m)
 {
         const struct batch *batch = m->batch;
-        for (size_t i = 0; m->sync_each && i < batch->folder_count; i++) {
-                int err = backing_sync_dir(batch->folders[i]->fd);
+        for (size_t i = 0; m->sync_each && i < batch->directory_count; i++) {
+                int err = backing_sync_dir(batch->directories[i]->fd);
                 if (err)
-                        return migrator_fail(m, batch->folders[i], NULL, "sync it", err);
+                        return migrator_fail(m, batch->directories[i], NULL, "sync it", err);
         }
         return migrator_sync(m);
 }
@@ -162,19 +166,19 @@ static int prepare(struct migrator *m)
 {
         struct batch *batch = m->batch;
         int err = 0;
-        for (size_t i = 0; i < batch->folder_count && !err; i++)
-                err = folder_note(m, batch->folders[i]);
+        for (size_t i = 0; i < batch->directory_count && !err; i++)
+                err = directory_note(m, batch->directories[i]);
         for (struct job *job = batch->jobs; job < batch->jobs + batch->count && !err; job++) {
                 if (job_needs_loan(m, job)) {
-                        struct tag path = folder_tag_of(job->folder, job->name);
+                        struct tag path = directory_tag_of(job->directory, job->name);
                         err = migrator_note(m, &path, &job->st, &job->note);
                 }
         }
         if (!err)
                 err = migrator_save_journal(m);
 
-        for (size_t i = 0; i < batch->folder_count && !err; i++)
-                err = folder_unlock(m, batch->folders[i]);
+        for (size_t i = 0; i < batch->directory_count && !err; i++)
+                err = directory_unlock(m, batch->directories[i]);
         for (struct job *job = batch->jobs; job < batch->jobs + batch->count && !err; job++)
                 if (job->note)
                         job->err = job_lend(m, job);
@@ -188,7 +192,8 @@ static int end_loans(struct migrator *m)
         for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
                 int err = job->note ? job_end_loan(m, job) : 0;
                 if (err && !first)
-                        first = migrator_fail(m, job->folder, job->name, "put back its mode", err);
+                        first = migrator_fail(m, job->directory, job->name, "put back its mode",
+                                              err);
         }
         return first;
 }
@@ -251,7 +256,7 @@ static int remove_side_files(struct migrator *m)
                 if (err)
                         return err;
                 synced = true;
-                side_remove_name(job->folder->fd, job->old_entry);
+                side_remove_name(job->directory->fd, job->old_entry);
         }
         return 0;
 }
@@ -259,8 +264,8 @@ static int remove_side_files(struct migrator *m)
 static int count_success(struct migrator *m, struct job *job)
 {
         if (job->attributes_remain)
-                return migrator_fail(m, job->folder, NULL, "convert its attributes",
-                                     folder_attributes_swap(m, job->folder));
+                return migrator_fail(m, job->directory, NULL, "convert its attributes",
+                                     directory_attributes_swap(m, job->directory));
 
         bool is_entry = job->kind == JOB_COPY || job->kind == JOB_LINK || job->kind == JOB_RENAME;
         uint64_t bytes = job->kind == JOB_COPY ? data_bytes(m, &job->st) : 0;
@@ -275,7 +280,8 @@ static int judge_failure(struct migrator *m, const struct job *job)
                 return migrator_leave_behind(m, &job->st, "it is damaged");
         if (is_entry && (job->err == -EEXIST || job->err == -EISDIR))
                 return migrator_leave_behind(m, &job->st, "another entry has its new name");
-        return migrator_fail(m, job->folder, is_entry ? job->name : NULL, "convert it", job->err);
+        return migrator_fail(m, job->directory, is_entry ? job->name : NULL, "convert it",
+                             job->err);
 }
 
 static int first_of(int a, int b)
@@ -309,8 +315,8 @@ int batch_run(struct migrator *m)
 
         double began = migrator_clock();
         int err = release_old(m, build_twins(m));
-        for (size_t i = 0; i < batch->folder_count; i++)
-                err = first_of(err, folder_settle(m, batch->folders[i]));
+        for (size_t i = 0; i < batch->directory_count; i++)
+                err = first_of(err, directory_settle(m, batch->directories[i]));
         empty(m);
 
         /* A journalling filesystem hands out freed space only once the freeing is durable. */

@@ -14,9 +14,9 @@ void batch_free(struct migrator *m);
  * 1 if it has that room afterwards, and 0 if not even an empty one has. One job always fits. */
 int batch_make_room(struct migrator *m, size_t jobs, uint64_t bytes);
 
-/* Adds a job that there is room for. The folder is pinned. name and st are NULL for JOB_FOLDER, and
- * st is for JOB_ORPHAN, whose name is the vanished entry's backing name. */
-struct job *batch_add(struct migrator *m, enum job_kind kind, struct folder *folder,
+/* Adds a job that there is room for. The directory is pinned. name and st are NULL for
+ * JOB_DIRECTORY, and st is for JOB_ORPHAN, whose name is the vanished entry's backing name. */
+struct job *batch_add(struct migrator *m, enum job_kind kind, struct directory *directory,
                       const char *name, const struct stat *st);
 
 /* Runs the jobs and empties the batch. An entry that turns out to be damaged is left behind, which

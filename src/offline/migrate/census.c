@@ -2,7 +2,7 @@
 
 #include "offline/migrate/metadata.h"
 #include "offline/migrate/own_file.h"
-#include "offline/migrate/walk.h"
+#include "offline/migrate/tour.h"
 #include "store/convert.h"
 #include "store/layout.h"
 
@@ -107,7 +107,7 @@ bool can_punch(struct migrator *m)
 }
 
 /* A directory's times, and a copy's owner, can be set only by that owner. */
-static int check_owner(struct migrator *m, const struct folder *folder, const char *name,
+static int check_owner(struct migrator *m, const struct directory *directory, const char *name,
                        const struct stat *st)
 {
         bool is_copied = S_ISREG(st->st_mode) || S_ISLNK(st->st_mode);
@@ -116,22 +116,22 @@ static int check_owner(struct migrator *m, const struct folder *folder, const ch
 
         /* A backing store without owners shows one and the same on everything. */
         if (st->st_uid != geteuid() && st->st_uid != probe_disk(m)->owner)
-                return migrator_refuse(m, folder, name,
+                return migrator_refuse(m, directory, name,
                                        "it belongs to another user, so only root can convert it",
                                        -EPERM);
         if (is_copied && st->st_gid != getegid() && !group_member(st->st_gid) &&
             st->st_gid != probe_disk(m)->group)
-                return migrator_refuse(m, folder, name,
+                return migrator_refuse(m, directory, name,
                                        "you are not in its group, so only root can convert it",
                                        -EPERM);
         return 0;
 }
 
-struct member *member_new(struct folder *folder, const char *name)
+struct member *member_new(struct directory *directory, const char *name)
 {
         struct member *member = calloc(1, sizeof(*member) + strlen(name) + 1);
         if (member) {
-                member->folder = folder_hold(folder);
+                member->directory = directory_hold(directory);
                 memcpy(member->name, name, strlen(name) + 1);
         }
         return member;
@@ -140,7 +140,7 @@ struct member *member_new(struct folder *folder, const char *name)
 void member_free(struct member *member)
 {
         if (member)
-                folder_release(member->folder);
+                directory_release(member->directory);
         free(member);
 }
 
@@ -170,18 +170,19 @@ static bool may_be_split(const struct migrator *m, const struct stat *st)
 }
 
 /* Returns how many names the entry is known by, so far. */
-static ssize_t join_group(struct migrator *m, struct folder *folder, const char *name,
+static ssize_t join_group(struct migrator *m, struct directory *directory, const char *name,
                           const struct stat *st)
 {
         if (st->st_nlink < 2 && !may_be_split(m, st))
                 return 1;
 
         struct group *group = group_for(m, st);
-        struct member *member = group ? member_new(folder, name) : NULL;
+        struct member *member = group ? member_new(directory, name) : NULL;
         if (!member)
                 return migrator_fail(m, NULL, NULL, "keep track of the hard links", -ENOMEM);
 
-        struct tag path = may_be_split(m, st) ? folder_tag_of(folder, name) : (struct tag){ 0 };
+        struct tag path =
+                may_be_split(m, st) ? directory_tag_of(directory, name) : (struct tag){ 0 };
         bool is_recorded = may_be_split(m, st) && tags_equal(&path, &m->journal->part.path);
         if (is_recorded)
                 m->census->split = group;
@@ -193,10 +194,10 @@ static ssize_t join_group(struct migrator *m, struct folder *folder, const char 
         return (ssize_t)++group->count;
 }
 
-static uint64_t space_at_hole_edges(struct migrator *m, const struct folder *folder,
+static uint64_t space_at_hole_edges(struct migrator *m, const struct directory *directory,
                                     const char *entry)
 {
-        int fd = backing_open(&m->old, folder->fd, entry, O_RDONLY);
+        int fd = backing_open(&m->old, directory->fd, entry, O_RDONLY);
         if (fd < 0)
                 return 0;
         uint64_t extents = count_extents(fd);
@@ -204,14 +205,14 @@ static uint64_t space_at_hole_edges(struct migrator *m, const struct folder *fol
         return extents * MAX(m->block, BACKING_PAGE);
 }
 
-static void count_content(struct migrator *m, const struct folder *folder, const char *entry,
+static void count_content(struct migrator *m, const struct directory *directory, const char *entry,
                           const struct stat *st)
 {
         struct census *census = m->census;
         uint64_t old = space_under(m, &m->old.keys->settings, st);
         uint64_t new = space_under(m, &m->target, st);
         if (is_sparse(m, st) && layout_changes(m))
-                new = MIN(new + space_at_hole_edges(m, folder, entry),
+                new = MIN(new + space_at_hole_edges(m, directory, entry),
                           dense_space(m, &m->target, st));
 
         census->plan.bytes += data_bytes(m, st);
@@ -219,32 +220,32 @@ static void count_content(struct migrator *m, const struct folder *folder, const
         census->largest = MAX(census->largest, old);
 }
 
-static int recover_file(struct migrator *m, struct folder *folder, const struct found *found,
+static int recover_file(struct migrator *m, struct directory *directory, const struct found *found,
                         struct stat *st)
 {
         if (!m->journal || m->journal->note_count == 0)
                 return 0;
-        struct tag path = folder_tag_of(folder, found->name);
+        struct tag path = directory_tag_of(directory, found->name);
         if (!journal_find_note(m->journal, &path))
                 return 0;
 
-        int fd = backing_open(&m->old, folder->fd, found->entry, O_PATH);
+        int fd = backing_open(&m->old, directory->fd, found->entry, O_PATH);
         int err = fd < 0 ? fd : recover_from_note(m, &path, fd, st);
         if (fd >= 0)
                 close(fd);
-        return migrator_fail(m, folder, found->name, "put back its mode and times", err);
+        return migrator_fail(m, directory, found->name, "put back its mode and times", err);
 }
 
-static int visit_old(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit_old(struct migrator *m, struct directory *directory, const struct found *found)
 {
         struct migration_plan *plan = &m->census->plan;
         struct stat st;
-        int err = backing_stat(folder->fd, found->entry, &st);
+        int err = backing_stat(directory->fd, found->entry, &st);
         if (err)
-                return migrator_fail(m, folder, found->name, "look at it", err);
-        err = check_owner(m, folder, found->name, &st);
+                return migrator_fail(m, directory, found->name, "look at it", err);
+        err = check_owner(m, directory, found->name, &st);
         if (!err && S_ISREG(st.st_mode))
-                err = recover_file(m, folder, found, &st);
+                err = recover_file(m, directory, found, &st);
         if (err)
                 return err;
 
@@ -255,15 +256,15 @@ static int visit_old(struct migrator *m, struct folder *folder, const struct fou
         if (!S_ISREG(st.st_mode) && !S_ISLNK(st.st_mode))
                 return 0;
 
-        ssize_t names = join_group(m, folder, found->name, &st);
+        ssize_t names = join_group(m, directory, found->name, &st);
         if (names == 1)
-                count_content(m, folder, found->entry, &st);
+                count_content(m, directory, found->entry, &st);
         return names < 0 ? (int)names : 0;
 }
 
 /* Before a migration has begun, such an entry is not a twin of ours: it was left by an earlier
  * migration away from the very same keys, or came back from a backup. It must not be discarded. */
-static int visit_new(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit_new(struct migrator *m, struct directory *directory, const struct found *found)
 {
         m->census->may_have_twins = true;
         if (m->volume->config.migrating)
@@ -271,10 +272,10 @@ static int visit_new(struct migrator *m, struct folder *folder, const struct fou
 
         struct stored_name old;
         struct stat st;
-        folder_encode(folder, &m->old, found->name, &old);
-        if (backing_stat(folder->fd, old.entry, &st) == -ENOENT)
+        directory_encode(directory, &m->old, found->name, &old);
+        if (backing_stat(directory->fd, old.entry, &st) == -ENOENT)
                 return 0;
-        return migrator_refuse(m, folder, found->name,
+        return migrator_refuse(m, directory, found->name,
                                "an entry of this name exists under the target's keys too; "
                                "'xoofs check --repair' sorts that out, or else rename this one",
                                -EEXIST);
@@ -304,13 +305,13 @@ bool side_file_is_wanted(const struct migrator *m, const char *entry)
         return census->many_strangers;
 }
 
-static int visit(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit(struct migrator *m, struct directory *directory, const struct found *found)
 {
         switch (found->kind) {
         case FOUND_OLD:
-                return visit_old(m, folder, found);
+                return visit_old(m, directory, found);
         case FOUND_NEW:
-                return visit_new(m, folder, found);
+                return visit_new(m, directory, found);
         case FOUND_STRANGER:
                 return visit_stranger(m, found);
         default:
@@ -318,19 +319,19 @@ static int visit(struct migrator *m, struct folder *folder, const struct found *
         }
 }
 
-static int enter(struct migrator *m, struct folder *folder)
+static int enter(struct migrator *m, struct directory *directory)
 {
         /* One sync must cover everything, and a mount point cannot be renamed. */
-        if (folder->st.st_dev != m->root->st.st_dev)
-                return migrator_refuse(m, folder, NULL,
+        if (directory->st.st_dev != m->root->st.st_dev)
+                return migrator_refuse(m, directory, NULL,
                                        "it lies on another filesystem than the volume's folder",
                                        -EXDEV);
-        return m->journal ? folder_attributes_recover(m, folder) : 0;
+        return m->journal ? directory_attributes_recover(m, directory) : 0;
 }
 
 static void pass_over(struct migrator *m)
 {
-        m->census->plan.closed_folders++;
+        m->census->plan.closed_directories++;
 }
 
 static void add_up_space(struct migrator *m)
@@ -352,9 +353,9 @@ static void add_up_space(struct migrator *m)
 
 int census_take(struct migrator *m)
 {
-        static const struct walker walker = { .enter = enter,
-                                              .visit = visit,
-                                              .pass_over = pass_over };
+        static const struct itinerary itinerary = { .enter = enter,
+                                                    .visit = visit,
+                                                    .pass_over = pass_over };
 
         census_free(m);
         struct census *census = m->census = calloc(1, sizeof(*census));
@@ -362,7 +363,7 @@ int census_take(struct migrator *m)
                 return migrator_fail(m, NULL, NULL, "go on", -ENOMEM);
         census->last_group = &census->groups;
 
-        int err = walk_volume(m, &walker);
+        int err = tour_volume(m, &itinerary);
         if (!err)
                 add_up_space(m);
         return err;

@@ -1,13 +1,13 @@
-/* The walk before the work: it counts, finds the groups of hard links, refuses what we could not
+/* The tour before the work: it counts, finds the groups of hard links, refuses what we could not
  * convert and, on resuming, puts back the modes and times that the journal holds. */
 #ifndef MIGRATE_CENSUS_H
 #define MIGRATE_CENSUS_H
 
-#include "offline/migrate/folder.h"
+#include "offline/migrate/directory.h"
 
 struct member {
         struct member *next;
-        struct folder *folder; /* held, not pinned */
+        struct directory *directory; /* held, not pinned */
         char name[];
 };
 
@@ -27,7 +27,8 @@ struct census {
         uint64_t largest; /* the space of the largest new file */
         bool may_have_twins;
 
-        /* Of entries with several links, and of files that may be the split one, in walk order. */
+        /* Of entries with several links, and of files that may be the split one, in the order
+         * found. */
         struct group *groups, **last_group;
         struct inode_map group_of;
         struct group *split; /* the file of the journal's part record, with its name first */
@@ -49,8 +50,8 @@ struct census {
 int census_take(struct migrator *m);
 void census_free(struct migrator *m);
 
-/* Returns NULL without memory. The member holds the folder. */
-struct member *member_new(struct folder *folder, const char *name);
+/* Returns NULL without memory. The member holds the directory. */
+struct member *member_new(struct directory *directory, const char *name);
 void member_free(struct member *member);
 
 /* What an old entry counts for in the progress: its content, less holes. */

@@ -4,7 +4,7 @@
 #include "offline/migrate/crew.h"
 #include "offline/migrate/metadata.h"
 #include "offline/migrate/split.h"
-#include "offline/migrate/walk.h"
+#include "offline/migrate/tour.h"
 #include "store/convert.h"
 #include "store/dir.h"
 #include "store/side.h"
@@ -12,32 +12,32 @@
 #include <sys/param.h>
 
 /* Adds a job to this batch or the next. */
-static int queue(struct migrator *m, enum job_kind kind, struct folder *folder, const char *name,
-                 const struct stat *st, struct job **job)
+static int queue(struct migrator *m, enum job_kind kind, struct directory *directory,
+                 const char *name, const struct stat *st, struct job **job)
 {
         uint64_t bytes = kind == JOB_COPY ? twin_space(m, st, name) : m->block;
-        int err = folder_pin(m, folder);
+        int err = directory_pin(m, directory);
         if (err)
                 return err;
 
         err = batch_make_room(m, 1, bytes);
-        struct job *added = err < 0 ? NULL : batch_add(m, kind, folder, name, st);
+        struct job *added = err < 0 ? NULL : batch_add(m, kind, directory, name, st);
         if (job)
                 *job = added;
-        folder_unpin(m, folder);
+        directory_unpin(m, directory);
         return MIN(err, 0);
 }
 
 static int stat_member(struct migrator *m, const struct member *member, const struct store *store,
                        struct stat *st)
 {
-        int err = folder_pin(m, member->folder);
+        int err = directory_pin(m, member->directory);
         if (err)
                 return err;
         struct stored_name name;
-        folder_encode(member->folder, store, member->name, &name);
-        err = backing_stat(member->folder->fd, name.entry, st);
-        folder_unpin(m, member->folder);
+        directory_encode(member->directory, store, member->name, &name);
+        err = backing_stat(member->directory->fd, name.entry, st);
+        directory_unpin(m, member->directory);
         return err;
 }
 
@@ -54,13 +54,13 @@ static int sort_out_twins(struct migrator *m, struct group *group, const struct 
                 if (err == -ENOENT)
                         continue;
                 if (err)
-                        return migrator_fail(m, (*at)->folder, (*at)->name, "look at it", err);
+                        return migrator_fail(m, (*at)->directory, (*at)->name, "look at it", err);
 
                 if (twin.st_nlink > 1) {
                         finished = at;
                         continue;
                 }
-                err = queue(m, JOB_DISCARD, (*at)->folder, (*at)->name, st, NULL);
+                err = queue(m, JOB_DISCARD, (*at)->directory, (*at)->name, st, NULL);
                 if (err)
                         return err;
                 discards = true;
@@ -80,7 +80,7 @@ static int queue_link(struct migrator *m, const struct member *member, const str
                       const struct link_source *source)
 {
         struct job *job;
-        int err = queue(m, JOB_LINK, member->folder, member->name, st, &job);
+        int err = queue(m, JOB_LINK, member->directory, member->name, st, &job);
         if (!err)
                 job->source = *source;
         return err;
@@ -97,7 +97,7 @@ static int link_members(struct migrator *m, const struct group *group, const str
         if (!err)
                 err = batch_run(m);
         if (!err && inode_map_get(&m->damaged, st))
-                err = migrator_fail(m, group->members->folder, group->members->name,
+                err = migrator_fail(m, group->members->directory, group->members->name,
                                     "give it all its new names", -EEXIST);
         if (!err)
                 err = queue_link(m, group->members, st, source);
@@ -108,7 +108,7 @@ static int copy_large_group(struct migrator *m, const struct group *group, const
 {
         const struct member *first = group->members;
         struct job *job;
-        int err = queue(m, JOB_COPY, first->folder, first->name, st, &job);
+        int err = queue(m, JOB_COPY, first->directory, first->name, st, &job);
         if (err)
                 return err;
         job->keep_old = true;
@@ -117,9 +117,9 @@ static int copy_large_group(struct migrator *m, const struct group *group, const
                 return err;
 
         struct stored_name twin;
-        folder_encode(first->folder, &m->new, first->name, &twin);
+        directory_encode(first->directory, &m->new, first->name, &twin);
         return link_members(m, group, st,
-                            &(struct link_source){ first->folder->fd, twin.entry, NULL });
+                            &(struct link_source){ first->directory->fd, twin.entry, NULL });
 }
 
 static int copy_group(struct migrator *m, const struct group *group, const struct stat *st)
@@ -130,14 +130,14 @@ static int copy_group(struct migrator *m, const struct group *group, const struc
         if (fits <= 0)
                 return fits ? fits : copy_large_group(m, group, st);
 
-        struct job *copy = batch_add(m, JOB_COPY, first->folder, first->name, st);
+        struct job *copy = batch_add(m, JOB_COPY, first->directory, first->name, st);
         for (const struct member *at = first->next; at; at = at->next) {
-                int err = folder_pin(m, at->folder);
+                int err = directory_pin(m, at->directory);
                 if (err)
                         return err;
-                batch_add(m, JOB_LINK, at->folder, at->name, st)->source =
-                        (struct link_source){ first->folder->fd, copy->twin.entry, copy };
-                folder_unpin(m, at->folder);
+                batch_add(m, JOB_LINK, at->directory, at->name, st)->source =
+                        (struct link_source){ first->directory->fd, copy->twin.entry, copy };
+                directory_unpin(m, at->directory);
         }
         return 0;
 }
@@ -155,7 +155,7 @@ static int split_group(struct migrator *m, const struct group *group, const stru
                 err = link_members(m, group, st,
                                    &(struct link_source){ m->volume->root, PART_FILE, NULL });
         if (!err && inode_map_get(&m->damaged, st))
-                err = migrator_fail(m, group->members->folder, group->members->name,
+                err = migrator_fail(m, group->members->directory, group->members->name,
                                     "give it its new name", -EEXIST);
         if (!err)
                 err = split_end(m);
@@ -179,19 +179,19 @@ static int convert_group(struct migrator *m, struct group *group)
         struct stat st;
         int err = stat_member(m, group->members, &m->old, &st);
         if (err)
-                return migrator_fail(m, group->members->folder, group->members->name, "look at it",
-                                     err);
+                return migrator_fail(m, group->members->directory, group->members->name,
+                                     "look at it", err);
 
         int adopts =
                 m->census->may_have_twins && !resumes_split ? sort_out_twins(m, group, &st) : 0;
-        err = adopts < 0 ? adopts : folder_pin(m, group->members->folder);
+        err = adopts < 0 ? adopts : directory_pin(m, group->members->directory);
         if (err)
                 return err;
 
         bool splits = !adopts && is_too_large_to_copy(m, &st, group->members->name) &&
                       can_split(m, group, &st);
         err = splits || resumes_split ? split_group(m, group, &st) : copy_group(m, group, &st);
-        folder_unpin(m, group->members->folder);
+        directory_unpin(m, group->members->directory);
         group->done = true;
         return err;
 }
@@ -228,9 +228,9 @@ int convert_groups(struct migrator *m)
         return err ? err : batch_run(m);
 }
 
-static int convert_large_file(struct migrator *m, struct folder *folder, const char *name)
+static int convert_large_file(struct migrator *m, struct directory *directory, const char *name)
 {
-        struct group group = { .members = member_new(folder, name), .count = 1 };
+        struct group group = { .members = member_new(directory, name), .count = 1 };
         if (!group.members)
                 return migrator_fail(m, NULL, NULL, "go on", -ENOMEM);
         int err = convert_group(m, &group);
@@ -238,88 +238,92 @@ static int convert_large_file(struct migrator *m, struct folder *folder, const c
         return err;
 }
 
-static int visit_old(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit_old(struct migrator *m, struct directory *directory, const struct found *found)
 {
         struct stat st;
-        int err = backing_stat(folder->fd, found->entry, &st);
+        int err = backing_stat(directory->fd, found->entry, &st);
         if (err == -ENOENT || (!err && (S_ISDIR(st.st_mode) || inode_map_get(&m->damaged, &st))))
                 return 0;
         if (err)
-                return migrator_fail(m, folder, found->name, "look at it", err);
+                return migrator_fail(m, directory, found->name, "look at it", err);
 
         if (!S_ISREG(st.st_mode) && !S_ISLNK(st.st_mode))
-                return queue(m, JOB_RENAME, folder, found->name, &st, NULL);
+                return queue(m, JOB_RENAME, directory, found->name, &st, NULL);
         if (is_too_large_to_copy(m, &st, found->name))
-                return convert_large_file(m, folder, found->name);
-        return queue(m, JOB_COPY, folder, found->name, &st, NULL);
+                return convert_large_file(m, directory, found->name);
+        return queue(m, JOB_COPY, directory, found->name, &st, NULL);
 }
 
-bool side_file_is_orphan(const struct migrator *m, const struct folder *folder, const char *file)
+bool side_file_is_orphan(const struct migrator *m, const struct directory *directory,
+                         const char *file)
 {
         char entry[NAME_MAX + 1];
         side_file_entry(file, entry);
 
         struct stat st;
         struct plain_name name;
-        if (backing_stat(folder->fd, entry, &st) != -ENOENT || side_file_is_wanted(m, entry) ||
-            dir_decode(&m->old, folder->fd, m->old.keys, entry, &name) < 0)
+        if (backing_stat(directory->fd, entry, &st) != -ENOENT || side_file_is_wanted(m, entry) ||
+            dir_decode(&m->old, directory->fd, m->old.keys, entry, &name) < 0)
                 return false;
 
         /* With no successor, it may be all that is left of the name of a mangled entry. */
         struct stored_name twin;
-        folder_encode(folder, &m->new, name.text, &twin);
-        return m->census->stranger_count == 0 || backing_stat(folder->fd, twin.entry, &st) == 0;
+        directory_encode(directory, &m->new, name.text, &twin);
+        return m->census->stranger_count == 0 || backing_stat(directory->fd, twin.entry, &st) == 0;
 }
 
-static int visit(struct migrator *m, struct folder *folder, const struct found *found)
+static int visit(struct migrator *m, struct directory *directory, const struct found *found)
 {
         if (found->kind == FOUND_OLD)
-                return visit_old(m, folder, found);
-        if (found->kind != FOUND_SIDE || !side_file_is_orphan(m, folder, found->entry))
+                return visit_old(m, directory, found);
+        if (found->kind != FOUND_SIDE || !side_file_is_orphan(m, directory, found->entry))
                 return 0;
 
         char entry[NAME_MAX + 1];
         side_file_entry(found->entry, entry);
-        return queue(m, JOB_ORPHAN, folder, entry, NULL, NULL);
+        return queue(m, JOB_ORPHAN, directory, entry, NULL, NULL);
 }
 
-int folder_needs_work(struct migrator *m, const struct folder *folder, bool *id_file)
+int directory_needs_work(struct migrator *m, const struct directory *directory, bool *id_file)
 {
         struct dir_id id;
         struct stat st;
-        *id_file = folder->has_id && side_read_id(&m->new, folder->fd, m->new.keys, &id) < 0 &&
-                   !(backing_stat(folder->fd, DIR_ID_FILE, &st) == 0 && S_ISDIR(st.st_mode));
+        *id_file = directory->has_id &&
+                   side_read_id(&m->new, directory->fd, m->new.keys, &id) < 0 &&
+                   !(backing_stat(directory->fd, DIR_ID_FILE, &st) == 0 && S_ISDIR(st.st_mode));
 
-        int attributes = folder_attributes_count(m, folder->fd, crew_spare_buffer(m->crew));
+        int attributes = directory_attributes_count(m, directory->fd, crew_spare_buffer(m->crew));
         if (attributes < 0)
-                return migrator_fail(m, folder, NULL, "read its attributes", attributes);
+                return migrator_fail(m, directory, NULL, "read its attributes", attributes);
         return *id_file || attributes > 0;
 }
 
-static int enter(struct migrator *m, struct folder *folder)
+static int enter(struct migrator *m, struct directory *directory)
 {
         bool id_file;
-        int needs_work = folder_needs_work(m, folder, &id_file);
+        int needs_work = directory_needs_work(m, directory, &id_file);
         if (needs_work <= 0)
                 return needs_work;
 
         struct job *job;
-        int err = queue(m, JOB_FOLDER, folder, NULL, NULL, &job);
+        int err = queue(m, JOB_DIRECTORY, directory, NULL, NULL, &job);
         if (!err)
                 job->replaces_id_file = id_file;
         return err;
 }
 
-static int leave(struct migrator *m, struct folder *folder)
+static int leave(struct migrator *m, struct directory *directory)
 {
-        if (!folder->under_old_name || inode_map_get(&m->damaged, &folder->st))
+        if (!directory->under_old_name || inode_map_get(&m->damaged, &directory->st))
                 return 0;
-        return queue(m, JOB_RENAME, folder->parent, folder->name, &folder->st, NULL);
+        return queue(m, JOB_RENAME, directory->parent, directory->name, &directory->st, NULL);
 }
 
 int convert_tree(struct migrator *m)
 {
-        static const struct walker walker = { .enter = enter, .visit = visit, .leave = leave };
-        int err = walk_volume(m, &walker);
+        static const struct itinerary itinerary = { .enter = enter,
+                                                    .visit = visit,
+                                                    .leave = leave };
+        int err = tour_volume(m, &itinerary);
         return err ? err : batch_run(m);
 }

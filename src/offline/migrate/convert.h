@@ -1,8 +1,8 @@
-/* The walk that turns every old entry into jobs. */
+/* The tour that turns every old entry into jobs. */
 #ifndef MIGRATE_CONVERT_H
 #define MIGRATE_CONVERT_H
 
-#include "offline/migrate/folder.h"
+#include "offline/migrate/directory.h"
 
 /* Converts the file that an earlier run left split, and the census's groups of hard links. */
 int convert_groups(struct migrator *m);
@@ -10,11 +10,12 @@ int convert_groups(struct migrator *m);
 /* Converts everything else. */
 int convert_tree(struct migrator *m);
 
-/* Returns 1 if a folder's id file or attributes are not yet under the new keys. */
-int folder_needs_work(struct migrator *m, const struct folder *folder, bool *id_file);
+/* Returns 1 if a directory's id file or attributes are not yet under the new keys. */
+int directory_needs_work(struct migrator *m, const struct directory *directory, bool *id_file);
 
 /* Whether a side file has outlived its old entry, as it does if a crash comes between the two. It
  * would go on showing the name to the old keys. */
-bool side_file_is_orphan(const struct migrator *m, const struct folder *folder, const char *file);
+bool side_file_is_orphan(const struct migrator *m, const struct directory *directory,
+                         const char *file);
 
 #endif

@@ -33,12 +33,12 @@ static mode_t lent_permissions(const struct job *job)
 
 static int open_twin(struct migrator *m, const struct job *job, int flags)
 {
-        return backing_open(&m->new, job->folder->fd, job->twin.entry, flags);
+        return backing_open(&m->new, job->directory->fd, job->twin.entry, flags);
 }
 
 static int remove_twin(const struct job *job)
 {
-        int err = or_errno(unlinkat(job->folder->fd, job->twin.entry, 0));
+        int err = or_errno(unlinkat(job->directory->fd, job->twin.entry, 0));
         return err == -ENOENT ? 0 : err;
 }
 
@@ -46,7 +46,7 @@ static int remove_twin(const struct job *job)
 static int pair_open(struct pair *pair, struct migrator *m, const struct job *job, int twin,
                      uint8_t *buffer)
 {
-        int old = backing_open(&m->old, job->folder->fd, job->old_entry, O_RDONLY);
+        int old = backing_open(&m->old, job->directory->fd, job->old_entry, O_RDONLY);
         file_init(&pair->old, &m->old, m->old.keys, old);
         file_init(&pair->new, &m->new, m->new.keys, twin);
         pair->stream = (struct stream){ .m = m,
@@ -124,7 +124,7 @@ static int compare_files(struct migrator *m, struct job *job, uint8_t *buffer)
 
 static int read_old_target(const struct migrator *m, const struct job *job, char target[PATH_MAX])
 {
-        int err = symlink_read(m->old.keys, job->folder->fd, job->old_entry, target);
+        int err = symlink_read(m->old.keys, job->directory->fd, job->old_entry, target);
         return err == -EIO ? DAMAGED : err;
 }
 
@@ -132,14 +132,14 @@ static int read_old_target(const struct migrator *m, const struct job *job, char
 static int restore_symlink_times(const struct job *job, const char *entry)
 {
         const struct timespec times[] = { job->st.st_atim, job->st.st_mtim };
-        return or_errno(utimensat(job->folder->fd, entry, times, AT_SYMLINK_NOFOLLOW));
+        return or_errno(utimensat(job->directory->fd, entry, times, AT_SYMLINK_NOFOLLOW));
 }
 
 static int compare_symlinks(const struct migrator *m, const struct job *job)
 {
         char old[PATH_MAX] = "", new[PATH_MAX] = "";
         int err = read_old_target(m, job, old);
-        if (!err && (symlink_read(m->new.keys, job->folder->fd, job->twin.entry, new) < 0 ||
+        if (!err && (symlink_read(m->new.keys, job->directory->fd, job->twin.entry, new) < 0 ||
                      sodium_memcmp(old, new, strlen(old) + 1) != 0))
                 err = MISMATCH;
         sodium_memzero(old, sizeof(old));
@@ -171,7 +171,7 @@ static int build_symlink(struct migrator *m, struct job *job)
                 err = symlink_encode(m->new.keys, target, stored);
         sodium_memzero(target, sizeof(target));
         if (!err)
-                err = or_errno(symlinkat(stored, job->folder->fd, job->twin.entry));
+                err = or_errno(symlinkat(stored, job->directory->fd, job->twin.entry));
         job->made_twin = !err;
         return err ? err : copy_inode_to_twin(m, job, 0);
 }
@@ -183,7 +183,7 @@ static int build_copy(struct migrator *m, struct job *job, uint8_t *buffer)
                 return build_symlink(m, job);
 
         mode_t mode = (job->st.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR;
-        int fd = openat(job->folder->fd, job->twin.entry, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+        int fd = openat(job->directory->fd, job->twin.entry, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                         mode);
         if (fd < 0)
                 return -errno;
@@ -196,7 +196,7 @@ static int build_copy(struct migrator *m, struct job *job, uint8_t *buffer)
 static int adopt_twin(struct migrator *m, struct job *job, uint8_t *buffer)
 {
         struct stat st;
-        int err = backing_stat(job->folder->fd, job->twin.entry, &st);
+        int err = backing_stat(job->directory->fd, job->twin.entry, &st);
         if (err)
                 return err;
         if (st.st_nlink < 2 || (st.st_mode ^ job->st.st_mode) & S_IFMT)
@@ -222,21 +222,21 @@ static int copy(struct migrator *m, struct job *job, uint8_t *buffer)
 
 static int name_twin(struct migrator *m, struct job *job)
 {
-        folder_encode(job->folder, &m->new, job->name, &job->twin);
+        directory_encode(job->directory, &m->new, job->name, &job->twin);
         if (job->kind == JOB_DISCARD)
                 return 0;
-        int err = side_write_name(&m->new, job->folder->fd, &job->twin, m->sync_each);
+        int err = side_write_name(&m->new, job->directory->fd, &job->twin, m->sync_each);
         if (!err && m->privileged)
-                side_file_give(job->folder->fd, &job->twin, job->st.st_uid, job->st.st_gid);
+                side_file_give(job->directory->fd, &job->twin, job->st.st_uid, job->st.st_gid);
         return err;
 }
 
-static int build_folder(struct migrator *m, const struct job *job, uint8_t *buffer)
+static int build_directory(struct migrator *m, const struct job *job, uint8_t *buffer)
 {
-        const struct folder *folder = job->folder;
-        int err = folder_attributes_add(m, folder->fd, buffer);
+        const struct directory *directory = job->directory;
+        int err = directory_attributes_add(m, directory->fd, buffer);
         if (!err && job->replaces_id_file)
-                err = id_file_stage(folder->fd, m->new.keys, &folder->id, m->sync_each);
+                err = id_file_stage(directory->fd, m->new.keys, &directory->id, m->sync_each);
         return err;
 }
 
@@ -246,8 +246,8 @@ int job_build(struct migrator *m, struct job *job, uint8_t *buffer)
                 return -EINTR;
         if (job->kind == JOB_ORPHAN)
                 return 0;
-        if (job->kind == JOB_FOLDER)
-                return build_folder(m, job, buffer);
+        if (job->kind == JOB_DIRECTORY)
+                return build_directory(m, job, buffer);
 
         int err = name_twin(m, job);
         if (!err && job->kind == JOB_COPY)
@@ -260,18 +260,18 @@ int job_build(struct migrator *m, struct job *job, uint8_t *buffer)
 static int verify_name(const struct migrator *m, const struct job *job)
 {
         struct plain_name name;
-        int err = dir_decode(&m->new, job->folder->fd, m->new.keys, job->twin.entry, &name);
+        int err = dir_decode(&m->new, job->directory->fd, m->new.keys, job->twin.entry, &name);
         return err == -EBADMSG || (!err && strcmp(name.text, job->name) != 0) ? MISMATCH : err;
 }
 
 int job_verify(struct migrator *m, struct job *job, uint8_t *buffer)
 {
-        const struct folder *folder = job->folder;
+        const struct directory *directory = job->directory;
         if (job->kind == JOB_ORPHAN || job->kind == JOB_DISCARD)
                 return 0;
-        if (job->kind == JOB_FOLDER) {
+        if (job->kind == JOB_DIRECTORY) {
                 int err = job->replaces_id_file
-                                  ? id_file_check_staged(folder->fd, m->new.keys, &folder->id)
+                                  ? id_file_check_staged(directory->fd, m->new.keys, &directory->id)
                                   : 0;
                 return err == -EBADMSG ? MISMATCH : err;
         }
@@ -284,14 +284,14 @@ static bool twin_is_source(const struct job *job)
 {
         struct stat source, twin;
         return backing_stat(job->source.dir, job->source.entry, &source) == 0 &&
-               backing_stat(job->folder->fd, job->twin.entry, &twin) == 0 &&
+               backing_stat(job->directory->fd, job->twin.entry, &twin) == 0 &&
                source.st_ino == twin.st_ino;
 }
 
 static int link_twin(const struct job *job)
 {
         return or_errno(
-                linkat(job->source.dir, job->source.entry, job->folder->fd, job->twin.entry, 0));
+                linkat(job->source.dir, job->source.entry, job->directory->fd, job->twin.entry, 0));
 }
 
 int job_link(struct migrator *m, struct job *job, uint8_t *buffer)
@@ -316,7 +316,7 @@ int job_link(struct migrator *m, struct job *job, uint8_t *buffer)
  * RENAME_NOREPLACE would do, but NFS lacks it. */
 static int rename_entry(const struct job *job)
 {
-        int dir = job->folder->fd;
+        int dir = job->directory->fd;
         struct stat st;
         int err = backing_stat(dir, job->twin.entry, &st);
         if (err != -ENOENT)
@@ -324,13 +324,13 @@ static int rename_entry(const struct job *job)
         return or_errno(renameat(dir, job->old_entry, dir, job->twin.entry));
 }
 
-static int release_folder(struct migrator *m, struct job *job, uint8_t *buffer)
+static int release_directory(struct migrator *m, struct job *job, uint8_t *buffer)
 {
-        int remaining = folder_attributes_drop(m, job->folder->fd, buffer);
+        int remaining = directory_attributes_drop(m, job->directory->fd, buffer);
         if (remaining < 0)
                 return remaining;
         job->attributes_remain = remaining > 0;
-        return job->replaces_id_file ? id_file_commit(job->folder->fd) : 0;
+        return job->replaces_id_file ? id_file_commit(job->directory->fd) : 0;
 }
 
 int job_release(struct migrator *m, struct job *job, uint8_t *buffer)
@@ -338,11 +338,12 @@ int job_release(struct migrator *m, struct job *job, uint8_t *buffer)
         switch (job->kind) {
         case JOB_COPY:
         case JOB_LINK:
-                return job->keep_old ? 0 : or_errno(unlinkat(job->folder->fd, job->old_entry, 0));
+                return job->keep_old ? 0
+                                     : or_errno(unlinkat(job->directory->fd, job->old_entry, 0));
         case JOB_RENAME:
                 return rename_entry(job);
-        case JOB_FOLDER:
-                return release_folder(m, job, buffer);
+        case JOB_DIRECTORY:
+                return release_directory(m, job, buffer);
         default:
                 return 0;
         }
@@ -355,8 +356,8 @@ void job_undo(struct job *job)
         job->made_twin = false;
 
         struct stat st;
-        if (job->twin.side[0] && backing_stat(job->folder->fd, job->twin.entry, &st) == -ENOENT)
-                side_remove_name(job->folder->fd, job->twin.entry);
+        if (job->twin.side[0] && backing_stat(job->directory->fd, job->twin.entry, &st) == -ENOENT)
+                side_remove_name(job->directory->fd, job->twin.entry);
 }
 
 bool job_needs_loan(const struct migrator *m, const struct job *job)
@@ -366,7 +367,7 @@ bool job_needs_loan(const struct migrator *m, const struct job *job)
 
 static int set_old_mode(struct migrator *m, const struct job *job, mode_t extra)
 {
-        int fd = backing_open(&m->old, job->folder->fd, job->old_entry, O_PATH);
+        int fd = backing_open(&m->old, job->directory->fd, job->old_entry, O_PATH);
         if (fd < 0)
                 return fd;
         int err = backing_chmod(fd, (job->st.st_mode & ALLPERMS) | extra);

@@ -6,20 +6,20 @@
 #ifndef MIGRATE_JOB_H
 #define MIGRATE_JOB_H
 
-#include "offline/migrate/folder.h"
+#include "offline/migrate/directory.h"
 
 enum job_kind {
-        JOB_COPY,    /* a file or symlink: build a twin, compare, unlink the old */
-        JOB_LINK,    /* one more name of a converted inode: link a twin, unlink the old */
-        JOB_RENAME,  /* a directory or special file: nothing but its name is enciphered */
-        JOB_FOLDER,  /* the folder's own id file and attributes */
-        JOB_DISCARD, /* remove a twin that an interrupted run left unfinished */
-        JOB_ORPHAN,  /* remove the side file of an old entry that has gone */
+        JOB_COPY,      /* a file or symlink: build a twin, compare, unlink the old */
+        JOB_LINK,      /* one more name of a converted inode: link a twin, unlink the old */
+        JOB_RENAME,    /* a directory or special file: nothing but its name is enciphered */
+        JOB_DIRECTORY, /* the directory's own id file and attributes */
+        JOB_DISCARD,   /* remove a twin that an interrupted run left unfinished */
+        JOB_ORPHAN,    /* remove the side file of an old entry that has gone */
 };
 
 struct job {
         enum job_kind kind;
-        struct folder *folder; /* pinned by the batch */
+        struct directory *directory; /* pinned by the batch */
         char name[NAME_MAX + 1];
         struct stat st; /* of the old entry */
         bool inherits_acl;
@@ -32,7 +32,7 @@ struct job {
                 struct job *job;
         } source;
 
-        bool replaces_id_file; /* JOB_FOLDER */
+        bool replaces_id_file; /* JOB_DIRECTORY */
 
         /* The rest is set on the way. */
         char old_entry[NAME_MAX + 1];

@@ -371,6 +371,14 @@ bool tags_equal(const struct tag *a, const struct tag *b)
         return memcmp(a, b, sizeof(*a)) == 0;
 }
 
+struct note note_of(const struct stat *st)
+{
+        return (struct note){ .state = NOTE_HELD,
+                              .inode = st->st_ino,
+                              .mode = st->st_mode & ALLPERMS,
+                              .times = { st->st_atim, st->st_mtim } };
+}
+
 struct note *journal_find_note(struct journal *journal, const struct tag *path)
 {
         for (size_t i = 0; i < journal->note_count; i++) {
@@ -391,12 +399,10 @@ struct note *journal_hold_note(struct journal *journal, const struct tag *path,
                         journal->note_count = MAX(journal->note_count, i + 1);
                 }
         }
-        if (note)
-                *note = (struct note){ .state = NOTE_HELD,
-                                       .path = *path,
-                                       .inode = st->st_ino,
-                                       .mode = st->st_mode & ALLPERMS,
-                                       .times = { st->st_atim, st->st_mtim } };
+        if (note) {
+                *note = note_of(st);
+                note->path = *path;
+        }
         return note;
 }
 

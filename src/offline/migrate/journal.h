@@ -91,6 +91,9 @@ bool journal_remove(int root);
 struct tag journal_tag_of_nonce(const struct journal *journal, const uint8_t *nonce);
 bool tags_equal(const struct tag *a, const struct tag *b);
 
+/* A held note, without its path. */
+struct note note_of(const struct stat *st);
+
 struct note *journal_find_note(struct journal *journal, const struct tag *path);
 
 /* Returns NULL if the journal is full. */

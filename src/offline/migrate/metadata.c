@@ -184,7 +184,7 @@ static int count_one(const struct attribute *a, void *context)
         return a->convertible;
 }
 
-int folder_attributes_count(const struct migrator *m, int fd, uint8_t *buffer)
+int directory_attributes_count(const struct migrator *m, int fd, uint8_t *buffer)
 {
         return each_attribute(m, fd, fd, buffer, count_one, NULL);
 }
@@ -196,7 +196,7 @@ static int add_one(const struct attribute *a, void *context)
         return err == -ENOSPC || err == -E2BIG || err == -ERANGE ? 0 : err;
 }
 
-int folder_attributes_add(const struct migrator *m, int fd, uint8_t *buffer)
+int directory_attributes_add(const struct migrator *m, int fd, uint8_t *buffer)
 {
         return each_attribute(m, fd, fd, buffer, add_one, NULL);
 }
@@ -209,7 +209,7 @@ static int drop_one(const struct attribute *a, void *context)
         return or_errno(fremovexattr(a->from, a->stored));
 }
 
-int folder_attributes_drop(const struct migrator *m, int fd, uint8_t *buffer)
+int directory_attributes_drop(const struct migrator *m, int fd, uint8_t *buffer)
 {
         return each_attribute(m, fd, fd, buffer, drop_one, NULL);
 }
@@ -237,7 +237,7 @@ static int put_back_stash(struct migrator *m, int fd)
 
 struct swap {
         struct migrator *m;
-        const struct folder *folder;
+        const struct directory *directory;
 };
 
 static int swap_one(const struct attribute *a, void *context)
@@ -250,7 +250,7 @@ static int swap_one(const struct attribute *a, void *context)
         ssize_t length = get_stored(a->from, a->stored, stash->value);
         if (length < 0)
                 return (int)length;
-        stash->path = swap->folder->tag;
+        stash->path = swap->directory->tag;
         stash->length = (size_t)length;
         memcpy(stash->name, a->stored, strlen(a->stored) + 1);
         int err = migrator_save_journal(swap->m);
@@ -270,27 +270,27 @@ static int swap_one(const struct attribute *a, void *context)
         return err;
 }
 
-int folder_attributes_swap(struct migrator *m, struct folder *folder)
+int directory_attributes_swap(struct migrator *m, struct directory *directory)
 {
-        return each_attribute(m, folder->fd, folder->fd, crew_spare_buffer(m->crew), swap_one,
-                              &(struct swap){ m, folder });
+        return each_attribute(m, directory->fd, directory->fd, crew_spare_buffer(m->crew), swap_one,
+                              &(struct swap){ m, directory });
 }
 
-int folder_attributes_recover(struct migrator *m, struct folder *folder)
+int directory_attributes_recover(struct migrator *m, struct directory *directory)
 {
         const struct stash *stash = &m->journal->stash;
-        if (!stash->name[0] || !tags_equal(&stash->path, &folder->tag))
+        if (!stash->name[0] || !tags_equal(&stash->path, &directory->tag))
                 return 0;
 
-        int err = folder_note(m, folder);
+        int err = directory_note(m, directory);
         if (!err)
                 err = migrator_save_journal(m);
         if (!err)
-                err = folder_unlock(m, folder);
+                err = directory_unlock(m, directory);
         if (!err)
-                err = put_back_stash(m, folder->fd);
-        int settled = folder_settle(m, folder);
-        return migrator_fail(m, folder, NULL, "put back an attribute", err ? err : settled);
+                err = put_back_stash(m, directory->fd);
+        int settled = directory_settle(m, directory);
+        return migrator_fail(m, directory, NULL, "put back an attribute", err ? err : settled);
 }
 
 int has_foreign_attribute(const struct migrator *m, int dir, const char *entry, uint8_t *buffer)

@@ -2,7 +2,7 @@
 #ifndef MIGRATE_METADATA_H
 #define MIGRATE_METADATA_H
 
-#include "offline/migrate/folder.h"
+#include "offline/migrate/directory.h"
 
 /* Gives a new file the old one's attributes, under the new keys, and no ACL but the old one's.
  * What does not decipher is copied as it is. The new file must be writable. */
@@ -20,16 +20,16 @@ int inode_copy(int fd, const struct stat *model, mode_t extra_permissions);
 /* A directory stays the same inode, so its attributes are replaced beside each other: add, sync,
  * drop. Adding passes over those that do not fit. Dropping compares first, and returns how many
  * old ones are left; so does counting, which changes nothing. */
-int folder_attributes_count(const struct migrator *m, int fd, uint8_t *buffer);
-int folder_attributes_add(const struct migrator *m, int fd, uint8_t *buffer);
-int folder_attributes_drop(const struct migrator *m, int fd, uint8_t *buffer);
+int directory_attributes_count(const struct migrator *m, int fd, uint8_t *buffer);
+int directory_attributes_add(const struct migrator *m, int fd, uint8_t *buffer);
+int directory_attributes_drop(const struct migrator *m, int fd, uint8_t *buffer);
 
-/* Replaces the rest one by one, keeping each in the journal while it makes room. The folder is
+/* Replaces the rest one by one, keeping each in the journal while it makes room. The directory is
  * unlocked. Only for the main thread, as is the next. */
-int folder_attributes_swap(struct migrator *m, struct folder *folder);
+int directory_attributes_swap(struct migrator *m, struct directory *directory);
 
-/* Mends a pinned folder, if a crash caught it in such a swap. */
-int folder_attributes_recover(struct migrator *m, struct folder *folder);
+/* Mends a pinned directory, if a crash caught it in such a swap. */
+int directory_attributes_recover(struct migrator *m, struct directory *directory);
 
 /* Returns 1 if an entry of dir has an enciphered attribute that is not under the new keys. */
 int has_foreign_attribute(const struct migrator *m, int dir, const char *entry, uint8_t *buffer);

@@ -32,7 +32,7 @@ static void forget_tree(struct migrator *m)
 {
         batch_free(m);
         census_free(m);
-        folder_close_root(m);
+        directory_close_root(m);
 }
 
 void migrator_free(struct migrator *m)
@@ -91,16 +91,16 @@ int migrator_plan(struct migrator *m, const struct settings *target, bool new_ke
 
         int err = check_name_max(m);
         if (!err)
-                err = folder_open_root(m);
+                err = directory_open_root(m);
         if (!err)
                 err = census_take(m);
         if (!err)
                 *plan = m->census->plan;
 
-        /* The run can go by this census, unless it needs tags or a look into closed folders. */
-        if (err || volume->config.migrating || m->census->groups || plan->closed_folders)
+        /* The run can go by this census, unless it needs tags or a look into closed directories. */
+        if (err || volume->config.migrating || m->census->groups || plan->closed_directories)
                 census_free(m);
-        folder_close_root(m);
+        directory_close_root(m);
         return err;
 }
 
@@ -174,7 +174,7 @@ static int prepare(struct migrator *m)
         int err = open_journal(m);
         m->progress = m->journal->head.progress;
         if (!err)
-                err = folder_open_root(m);
+                err = directory_open_root(m);
         if (!err && !m->census)
                 err = census_take(m);
         if (err)
@@ -210,11 +210,13 @@ int migrator_run(struct migrator *m, struct migration_result *result)
         struct audit audit = { 0 };
         m->audit = &audit;
 
+        double began = migrator_clock();
         int err = prepare(m);
         if (!err)
                 err = convert_all(m);
         m->audit = NULL;
         *result = m->result;
+        result->seconds = migrator_clock() - began;
 
         forget_tree(m);
         root_restore(root);

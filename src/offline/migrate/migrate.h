@@ -30,17 +30,18 @@ struct migration_observer {
 struct migration_plan {
         uint64_t entries, bytes;
         uint64_t space_needed, space_free;
-        uint64_t growth;         /* of space_needed: what the new layout keeps */
-        uint64_t shared_files;   /* have hard links outside the volume */
-        uint64_t shared_bytes;   /* of space_needed: their copies */
-        uint64_t largest_whole;  /* of space_needed: a large file that must be copied whole */
-        bool cannot_punch;       /* which is so because the backing store cannot free a part */
-        uint64_t closed_folders; /* are not counted, as looking inside needs a change of mode */
+        uint64_t growth;             /* of space_needed: what the new layout keeps */
+        uint64_t shared_files;       /* have hard links outside the volume */
+        uint64_t shared_bytes;       /* of space_needed: their copies */
+        uint64_t largest_whole;      /* of space_needed: a large file that must be copied whole */
+        bool cannot_punch;           /* which is so because the backing store cannot free a part */
+        uint64_t closed_directories; /* are not counted, as looking inside needs a change of mode */
 };
 
 struct migration_result {
         uint64_t entries, bytes; /* converted by this run */
         uint64_t left_behind, strays;
+        double seconds;
 };
 
 struct migrator;

@@ -1,6 +1,6 @@
 #include "offline/migrate/migrator.h"
 
-#include "offline/migrate/folder.h"
+#include "offline/migrate/directory.h"
 
 #include <linux/magic.h>
 #include <stdio.h>
@@ -113,25 +113,25 @@ void migrator_advance(struct migrator *m, uint64_t entries, uint64_t bytes)
         m->observer->progress(m->observer->context, progress);
 }
 
-void migrator_tell(const struct migrator *m, enum migration_news news, const struct folder *folder,
-                   const char *name, const char *text)
+void migrator_tell(const struct migrator *m, enum migration_news news,
+                   const struct directory *directory, const char *name, const char *text)
 {
-        char *path = folder ? folder_path(folder, name) : NULL;
+        char *path = directory ? directory_path(directory, name) : NULL;
         m->observer->tell(m->observer->context, news, path ? path : name, text);
         free(path);
 }
 
-int migrator_refuse(struct migrator *m, const struct folder *folder, const char *name,
+int migrator_refuse(struct migrator *m, const struct directory *directory, const char *name,
                     const char *text, int err)
 {
         if (m->error)
                 return err;
         m->error = err;
-        migrator_tell(m, NEWS_FAILURE, folder, name, text);
+        migrator_tell(m, NEWS_FAILURE, directory, name, text);
         return err;
 }
 
-int migrator_fail(struct migrator *m, const struct folder *folder, const char *name,
+int migrator_fail(struct migrator *m, const struct directory *directory, const char *name,
                   const char *action, int err)
 {
         if (err == 0 || err == -EINTR)
@@ -140,7 +140,7 @@ int migrator_fail(struct migrator *m, const struct folder *folder, const char *n
         (void)snprintf(text, sizeof(text), "cannot %s: %s", action,
                        err == MISMATCH ? "what was written does not read back; the old form is kept"
                                        : strerror(-err));
-        return migrator_refuse(m, folder, name, text, err);
+        return migrator_refuse(m, directory, name, text, err);
 }
 
 int migrator_leave_behind(struct migrator *m, const struct stat *st, const char *reason)

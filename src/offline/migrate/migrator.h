@@ -23,7 +23,7 @@
 #define DAMAGED (-EBADMSG) /* the old form cannot be read */
 #define MISMATCH (-EILSEQ) /* the new form does not read back as the old */
 
-struct folder;
+struct directory;
 
 struct migrator {
         struct volume *volume;
@@ -36,7 +36,7 @@ struct migrator {
         struct keyset *planned_keys; /* the target's, until the migration has begun */
 
         struct journal *journal; /* NULL while planning, when nothing may change */
-        struct folder *root;
+        struct directory *root;
         struct crew *crew;
         struct batch *batch;
         struct census *census;
@@ -82,15 +82,15 @@ bool migrator_must_stop(const struct migrator *m);
 
 void migrator_advance(struct migrator *m, uint64_t entries, uint64_t bytes);
 
-/* Tells the observer about an entry of a folder; without a name, about the folder; without a
- * folder, about the volume. */
-void migrator_tell(const struct migrator *m, enum migration_news news, const struct folder *folder,
-                   const char *name, const char *text);
+/* Tells the observer about an entry of a directory; without a name, about the directory; without a
+ * directory, about the volume. */
+void migrator_tell(const struct migrator *m, enum migration_news news,
+                   const struct directory *directory, const char *name, const char *text);
 
 /* Both tell of the first failure only, and return err. An action reads well after "cannot". */
-int migrator_fail(struct migrator *m, const struct folder *folder, const char *name,
+int migrator_fail(struct migrator *m, const struct directory *directory, const char *name,
                   const char *action, int err);
-int migrator_refuse(struct migrator *m, const struct folder *folder, const char *name,
+int migrator_refuse(struct migrator *m, const struct directory *directory, const char *name,
                     const char *text, int err);
 
 /* Marks an old entry, with all its links, as one that stays. The reason is not copied. */

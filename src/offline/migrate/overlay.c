@@ -22,6 +22,9 @@ struct part_overlay {
         /* If the journal does not account for the part file: the size of that file's content. Any
          * old file of this size may be the one with the holes. */
         off_t suspect_size;
+
+        dev_t device;
+        struct note root; /* its inode is 0 if there is nothing to show */
 };
 
 bool is_recorded_file(const struct journal *journal, struct store_file *file,
@@ -99,6 +102,34 @@ static off_t find(struct overlay *overlay, int fd, const uint8_t *nonce,
         return record_is_current(record, fd) ? record->boundary : -EIO;
 }
 
+static void show_note(const struct note *note, struct stat *st)
+{
+        if (note->inode != st->st_ino)
+                return;
+        st->st_mode = (st->st_mode & S_IFMT) | note->mode;
+        st->st_atim = note->times[0];
+        st->st_mtim = note->times[1];
+}
+
+static void amend(const struct overlay *overlay, struct stat *st)
+{
+        const struct part_overlay *self = (const struct part_overlay *)overlay;
+        if (st->st_dev != self->device || st->st_ino == 0)
+                return;
+        show_note(&self->root, st);
+        for (size_t i = 0; i < self->journal->note_count; i++)
+                show_note(&self->journal->notes[i], st);
+}
+
+static void note_root(struct part_overlay *self)
+{
+        struct stat st;
+        if (root_stat_as_kept(self->store.root, &st) < 0)
+                return;
+        self->device = st.st_dev;
+        self->root = note_of(&st);
+}
+
 static void open_part(struct part_overlay *self)
 {
         const struct store *store = &self->store;
@@ -137,13 +168,14 @@ int migration_overlay_open(struct store *store, const struct volume *volume)
         if (err)
                 journal->part = (struct part_record){ 0 };
 
-        self->overlay.find = find;
+        self->overlay = (struct overlay){ .find = find, .amend = amend };
         self->store = (struct store){ .root = store->root,
                                       .keys = volume->keys,
                                       .target = volume->target,
                                       .read_only = true };
         self->journal = journal;
         open_part(self);
+        note_root(self);
         store->overlay = &self->overlay;
         return 0;
 }

@@ -108,6 +108,18 @@ int root_preserve(int root)
         return err;
 }
 
+int root_stat_as_kept(int root, struct stat *st)
+{
+        struct stat kept;
+        int err = backing_stat(root, "", st);
+        if (!err && backing_stat(root, ROOT_FILE, &kept) == 0) {
+                st->st_mode &= kept.st_mode | ~S_IWUSR;
+                st->st_atim = kept.st_atim;
+                st->st_mtim = kept.st_mtim;
+        }
+        return err;
+}
+
 void root_restore(int root)
 {
         struct stat kept;

@@ -3,6 +3,7 @@
 #define MIGRATE_OWN_FILE_H
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 /* Returns a descriptor, or -EBADMSG if something other than a plain file has the name. */
 int own_file_open(int root, const char *name, int flags);
@@ -18,6 +19,9 @@ bool own_file_exists(int root, const char *name);
 /* Durably keeps the root's times and mode in an empty file, unless that has been done, and makes
  * the root writable. The journal cannot keep them, as making it changes them. */
 int root_preserve(int root);
+
+/* The root as it will be left. */
+int root_stat_as_kept(int root, struct stat *st);
 
 /* Puts back what root_preserve kept. */
 void root_restore(int root);

@@ -205,10 +205,10 @@ static int open_old(struct split *split)
 {
         struct migrator *m = split->m;
         const struct member *first = split->group->members;
-        struct tag path = folder_tag_of(first->folder, first->name);
+        struct tag path = directory_tag_of(first->directory, first->name);
         struct stored_name name;
-        folder_encode(first->folder, &m->old, first->name, &name);
-        split->old_path = backing_open(&m->old, first->folder->fd, name.entry, O_PATH);
+        directory_encode(first->directory, &m->old, first->name, &name);
+        split->old_path = backing_open(&m->old, first->directory->fd, name.entry, O_PATH);
         if (split->old_path < 0)
                 return split->old_path;
 
@@ -268,7 +268,7 @@ static int begin(struct split *split)
                 .first_punched = find_stored_page(layout, split->old.fd, kept_from(split, 0)),
                 .inode = split->st->st_ino,
                 .links = split->st->st_nlink,
-                .path = folder_tag_of(first->folder, first->name),
+                .path = directory_tag_of(first->directory, first->name),
                 .old_nonce = journal_tag_of_nonce(m->journal, old.nonce),
                 .new_nonce = journal_tag_of_nonce(m->journal, part.nonce),
         };
@@ -367,7 +367,7 @@ int split_convert(struct migrator *m, const struct group *group, const struct st
         const struct member *first = group->members;
         return err >= 0 || err == DAMAGED
                        ? err
-                       : migrator_fail(m, first->folder, first->name, "convert it", err);
+                       : migrator_fail(m, first->directory, first->name, "convert it", err);
 }
 
 /* A whole part file may be closed to us by its mode. Then its size has to do. */

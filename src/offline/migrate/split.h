@@ -8,8 +8,8 @@
 /* The old file has no header to know it by, and is untouched. Copy it whole. */
 #define NOT_SPLIT 1
 
-/* Starts, or goes on from the journal's record. The first member's folder is pinned, and the batch
- * is empty. On success the part file is whole, durable and verified, and waits for its names.
+/* Starts, or goes on from the journal's record. The first member's directory is pinned, and the
+ * batch is empty. On success the part file is whole, durable and verified, and waits for its names.
  * DAMAGED means that the old file has been made whole again and the part file is gone. */
 int split_convert(struct migrator *m, const struct group *group, const struct stat *st);
 

@@ -38,10 +38,12 @@ struct image {
 
 static const struct blob nothing;
 
-static struct allocation {
+struct allocation {
         struct allocation *next;
         max_align_t memory[];
-} * allocations;
+};
+
+static struct allocation *allocations;
 
 static void *allocate(size_t size)
 {
@@ -334,27 +336,28 @@ static void write_inode(const char *path, ino_t number)
                 return;
 
         const struct inode *durable = find(writer.durable, number);
-        const struct inode *new = find(writer.present, number);
-        new = new ? new : durable;
-        struct inode old = durable ? *durable : newborn(new);
+        const struct inode *present = find(writer.present, number);
+        const struct inode *last = present ? present : durable;
+        require(last);
+        struct inode old = durable ? *durable : newborn(last);
 
-        mode_t type = new->st.st_mode &S_IFMT;
+        mode_t type = last->st.st_mode & S_IFMT;
         if (type == S_IFDIR) {
                 require(mkdir(path, 0700) == 0);
-                write_entries(path, number, old.content, new->content);
+                write_entries(path, number, old.content, last->content);
         } else if (type == S_IFREG) {
-                write_file(path, number, old.content, new->content);
+                write_file(path, number, old.content, last->content);
         } else if (type == S_IFLNK) {
-                require(symlink((const char *)new->content->bytes, path) == 0);
+                require(symlink((const char *)last->content->bytes, path) == 0);
         } else {
                 require(mknod(path, type, 0) == 0);
         }
 
-        write_attributes(path, (coin(ATTRIBUTES, number, 0) ? new : &old)->attributes);
-        const struct stat *st = coin(MODE, number, 0) ? &new->st : &old.st;
+        write_attributes(path, (coin(ATTRIBUTES, number, 0) ? last : &old)->attributes);
+        const struct stat *st = coin(MODE, number, 0) ? &last->st : &old.st;
         require(lchown(path, st->st_uid, st->st_gid) == 0);
         require(type == S_IFLNK || chmod(path, st->st_mode & ALLPERMS) == 0);
-        st = coin(TIMES, number, 0) ? &new->st : &old.st;
+        st = coin(TIMES, number, 0) ? &last->st : &old.st;
         require(utimensat(AT_FDCWD, path, (struct timespec[]){ st->st_atim, st->st_mtim },
                           AT_SYMLINK_NOFOLLOW) == 0);
 

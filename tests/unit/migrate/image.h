@@ -15,7 +15,7 @@ const struct image *image_capture(const char *path, const struct image *earlier)
 /* What is durable after a sync of one inode, given what was before. Syncing a directory covers its
  * entries but not what they lead to. */
 const struct image *image_after_sync(const struct image *durable, const struct image *present,
-                                     ino_t inode, bool data_only);
+                                     ino_t number, bool data_only);
 
 /* Replaces a folder with an image. */
 void image_write(const struct image *image, const char *path);

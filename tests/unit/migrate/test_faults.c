@@ -18,7 +18,7 @@
 
 struct scenario {
         void (*build)(void);
-        struct settings from, to;
+        const struct settings *from, *to;
         bool new_key, unprivileged, has_damage, ignores_syncfs, cannot_punch;
         bool is_variant; /* of another, so that a sample of its steps will do */
         uint64_t free_space;
@@ -115,34 +115,25 @@ static void build_many_links(void)
                 tree_link(name, "file");
 }
 
-#define XOOFFF                                                                                     \
-        {                                                                                          \
-                WIDE_XOOFFF_WBC, 4096, false, 255                                                  \
-        }
-#define CHECKED                                                                                    \
-        {                                                                                          \
-                WIDE_XOOFFF_WBC, 4096, true, 255                                                   \
-        }
-#define SMALL                                                                                      \
-        {                                                                                          \
-                WIDE_ADIANTUM, 512, true, 143                                                      \
-        }
+static const struct settings usual = { WIDE_XOOFFF_WBC, 4096, false, 255 };
+static const struct settings checked = { WIDE_XOOFFF_WBC, 4096, true, 255 };
+static const struct settings small = { WIDE_ADIANTUM, 512, true, 143 };
 
-static const struct scenario variety = { build_variety, XOOFFF, SMALL, .new_key = true };
-static const struct scenario closed = { build_closed, XOOFFF, CHECKED, .unprivileged = true };
-static const struct scenario large = { build_large, XOOFFF, SMALL, .unprivileged = true,
+static const struct scenario variety = { build_variety, &usual, &small, .new_key = true };
+static const struct scenario closed = { build_closed, &usual, &checked, .unprivileged = true };
+static const struct scenario large = { build_large, &usual, &small, .unprivileged = true,
                                        .free_space = TIGHT };
 static const struct scenario damaged = {
-        build_large_and_damaged, CHECKED, XOOFFF, .has_damage = true, .is_variant = true,
-        .free_space = TIGHT
+        build_large_and_damaged, &checked,           &usual,
+        .has_damage = true,      .is_variant = true, .free_space = TIGHT
 };
-static const struct scenario crowded = { build_crowded, XOOFFF, CHECKED, .attribute_room = 3200 };
-static const struct scenario many_links = { build_many_links, XOOFFF, CHECKED, .free_inodes = 8 };
-static const struct scenario fuse = { build_variety, SMALL, XOOFFF, .ignores_syncfs = true,
+static const struct scenario crowded = { build_crowded, &usual, &checked, .attribute_room = 3200 };
+static const struct scenario many_links = { build_many_links, &usual, &checked, .free_inodes = 8 };
+static const struct scenario fuse = { build_variety, &small, &usual, .ignores_syncfs = true,
                                       .is_variant = true };
-static const struct scenario no_holes = {
-        build_large, XOOFFF, CHECKED, .cannot_punch = true, .is_variant = true, .free_space = TIGHT
-};
+static const struct scenario no_holes = { build_large,        &usual,
+                                          &checked,           .cannot_punch = true,
+                                          .is_variant = true, .free_space = TIGHT };
 
 static struct slot_request cheap_slot(void)
 {
@@ -212,12 +203,12 @@ static int migrate(void)
 
         disk_watch();
         struct migrator *m = migrator_new(&volume, &observer);
-        bool finished = settings_equal(&volume.config.settings, &scenario->to);
+        bool finished = settings_equal(&volume.config.settings, scenario->to);
         int err = volume_mend_copies(&volume);
         if (finished) {
                 migration_tidy(volume.root);
         } else if (!err && !volume.config.migrating) {
-                err = migrator_plan(m, &scenario->to, scenario->new_key, &plan);
+                err = migrator_plan(m, scenario->to, scenario->new_key, &plan);
                 if (!err)
                         err = migrator_begin(m, scenario->new_key ? &slot : NULL);
         }
@@ -267,9 +258,10 @@ static unsigned detail_at_the_end(void)
         return kept ? EVERYTHING : EVERYTHING & ~WITH_ROOT_TIME;
 }
 
-static void expect_whole_content(void)
+static void expect_whole_content(unsigned more)
 {
-        expect_tree(test.scenario->attribute_room ? CONTENT_ONLY : WITH_ATTRIBUTES, "meanwhile");
+        unsigned detail = test.scenario->attribute_room ? CONTENT_ONLY : WITH_ATTRIBUTES;
+        expect_tree(detail | more, "meanwhile");
 }
 
 static void expect_to_resume(void)
@@ -292,11 +284,11 @@ static struct moment *record_run(size_t *count)
         return memcpy(malloc(sizeof(disk.moments)), disk.moments, sizeof(disk.moments));
 }
 
-static void cut_power(const struct moment *moment, unsigned seed)
+static void cut_power(const struct moment *moment, unsigned seed, unsigned detail)
 {
         image_write_after_power_cut(moment->durable, moment->present, seed, test.folder.text);
         disk.keeps_inode_numbers = true;
-        expect_whole_content();
+        expect_whole_content(detail);
         disk.keeps_inode_numbers = false;
 }
 
@@ -329,7 +321,7 @@ static void being_killed_at_any_step_loses_nothing(void **state)
                         continue;
                 snprintf(test.context, sizeof(test.context), "killed at moment %zu", i);
                 image_write(moments[i].present, test.folder.text);
-                expect_whole_content();
+                expect_whole_content(0);
                 expect_to_resume();
         }
         free(moments);
@@ -345,7 +337,7 @@ static void a_power_cut_at_any_step_loses_nothing(void **state)
                 for (unsigned round = !is_new_base; round <= rounds(); round++) {
                         snprintf(test.context, sizeof(test.context),
                                  "power cut at moment %zu, round %u", i, round);
-                        cut_power(&moments[i], round * (unsigned)(i + 1) * 7919);
+                        cut_power(&moments[i], round * (unsigned)(i + 1) * 7919, WITH_INODES);
                         expect_to_resume();
                 }
         }
@@ -360,14 +352,14 @@ static void a_second_power_cut_while_resuming_loses_nothing(void **state)
         for (unsigned round = 1; round <= 3 * rounds(); round++) {
                 size_t first = round * 7919 % count;
                 snprintf(test.context, sizeof(test.context), "power cut at moment %zu", first);
-                cut_power(&moments[first], round);
+                cut_power(&moments[first], round, WITH_INODES);
                 bool keeps_root_time = detail_at_the_end() & WITH_ROOT_TIME;
                 struct moment *later = record_run(&later_count);
 
                 for (size_t i = round % 8; keeps_root_time && i < later_count; i += 8 * stride()) {
                         snprintf(test.context, sizeof(test.context),
                                  "power cuts at moments %zu and %zu, round %u", first, i, round);
-                        cut_power(&later[i], round + (unsigned)i);
+                        cut_power(&later[i], round + (unsigned)i, 0);
                         expect_to_resume();
                 }
                 free(later);
@@ -391,7 +383,7 @@ static void strike_at_every_step(enum disk_fault fault, const char *what)
                         assert_true(err == 0 || err == -EINTR);
                         expect_tree(EVERYTHING & ~WITH_LINKS, "meanwhile");
                 } else {
-                        expect_whole_content();
+                        expect_whole_content(WITH_INODES);
                 }
                 expect_to_resume();
         }
@@ -428,7 +420,7 @@ static void build_volume(const struct scenario *scenario)
         int set_aside;
         require(mkdir(test.folder.text, 0755) == 0);
         require(volume_open(&volume, test.folder.text, USE_ALONE) == 0);
-        require(volume_create(&volume, &scenario->from, master, &slot, &set_aside) == 0);
+        require(volume_create(&volume, scenario->from, master, &slot, &set_aside) == 0);
         require(store_create_root(volume.root, volume.keys) == 0);
 
         struct store store = { .root = volume.root, .keys = volume.keys };

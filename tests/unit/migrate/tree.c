@@ -251,6 +251,7 @@ static void describe(struct description *d, int parent, const struct stored_name
 {
         struct stat st;
         require(entry_stat(name->keys, parent, name->entry, &st) == 0);
+        store_amend(d->store, &st);
         bool can_open = S_ISDIR(st.st_mode) || S_ISREG(st.st_mode);
         int fd = backing_open(d->store, parent, name->entry, can_open ? O_RDONLY : O_PATH);
         require(fd >= 0);
