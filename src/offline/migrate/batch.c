@@ -115,6 +115,12 @@ struct job *batch_add(struct migrator *m, enum job_kind kind, struct directory *
         return job;
 }
 
+/* Of two errors, the first; but a stop is the least of them. */
+static int first_of(int a, int b)
+{
+        return a && (a != -EINTR || !b) ? a : b;
+}
+
 struct phase {
         struct migrator *m;
         job_step *step;
@@ -210,11 +216,14 @@ static bool hold_back_unfinished_groups(struct batch *batch)
         return has_links;
 }
 
-static void undo_failed_jobs(struct batch *batch)
+/* With an error, all have failed. */
+static void undo_failed_jobs(struct batch *batch, int err)
 {
-        for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++)
+        for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++) {
+                job->err = first_of(job->err, err);
                 if (job->err)
                         job_undo(job);
+        }
 }
 
 /* Up to the point where each job that has not failed has a durable, verified twin. */
@@ -223,7 +232,8 @@ static int build_twins(struct migrator *m)
         int err = prepare(m);
         if (!err) {
                 run_phase(m, job_build);
-                undo_failed_jobs(m->batch); /* before the sync, which would write them out */
+                /* Before the sync, which would write them out. */
+                undo_failed_jobs(m->batch, migrator_must_stop(m) ? -EINTR : 0);
                 err = sync_all(m);
         }
         if (!err) {
@@ -284,17 +294,10 @@ static int judge_failure(struct migrator *m, const struct job *job)
                              job->err);
 }
 
-static int first_of(int a, int b)
-{
-        return a && (a != -EINTR || !b) ? a : b;
-}
-
 static int release_old(struct migrator *m, int err)
 {
         struct batch *batch = m->batch;
-        for (struct job *job = batch->jobs; job < batch->jobs + batch->count; job++)
-                job->err = first_of(job->err, err);
-        undo_failed_jobs(batch);
+        undo_failed_jobs(batch, err);
         if (err)
                 return err;
 

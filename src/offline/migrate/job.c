@@ -335,6 +335,10 @@ static int release_directory(struct migrator *m, struct job *job, uint8_t *buffe
 
 int job_release(struct migrator *m, struct job *job, uint8_t *buffer)
 {
+        /* The twin stays hidden, as after a kill. A group goes on, to keep its link count true. */
+        if (job->kind == JOB_COPY && job->st.st_nlink == 1 && migrator_must_stop(m))
+                return -EINTR;
+
         switch (job->kind) {
         case JOB_COPY:
         case JOB_LINK:

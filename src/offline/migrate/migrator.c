@@ -19,6 +19,9 @@
 #define QUICK_STEP_SECONDS 0.5
 #define SLOW_STEP_SECONDS 1.2
 
+/* Below this a step's time is that of its syncs, which other writers can make slow at any size. */
+#define LEAST_PACE (FULL_PACE / 16)
+
 /* On these, syncfs hands the data to a server or a lower layer and asks no more of it. */
 static bool syncfs_stops_short(uint32_t type)
 {
@@ -65,7 +68,7 @@ void migrator_adjust_pace(struct migrator *m, double began)
         if (seconds < QUICK_STEP_SECONDS)
                 m->pace = MIN(2 * m->pace, FULL_PACE);
         else if (seconds > SLOW_STEP_SECONDS)
-                m->pace = MAX(m->pace / 2, 1);
+                m->pace = MAX(m->pace / 2, LEAST_PACE);
 }
 
 int migrator_sync(struct migrator *m)
