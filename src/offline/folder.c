@@ -58,8 +58,17 @@ void folder_close(struct folder *folder)
 
 int folder_stat(const struct folder *folder, const struct item *item, struct stat *st)
 {
-        return item->keys ? entry_stat(item->keys, folder->dir.fd, item->entry, st)
-                          : backing_stat(folder->dir.fd, item->entry, st);
+        int err = item->keys ? entry_stat(item->keys, folder->dir.fd, item->entry, st)
+                             : backing_stat(folder->dir.fd, item->entry, st);
+        if (!err)
+                folder_amend(folder, st);
+        return err;
+}
+
+void folder_amend(const struct folder *folder, struct stat *st)
+{
+        if (folder->ring)
+                store_amend(folder->ring->store, st);
 }
 
 struct route {

@@ -62,6 +62,9 @@ void folder_close(struct folder *folder);
 /* An entry's plaintext attributes. */
 int folder_stat(const struct folder *folder, const struct item *item, struct stat *st);
 
+/* Applies store_amend, if the folder is a volume's. */
+void folder_amend(const struct folder *folder, struct stat *st);
+
 static inline bool is_same_inode(const struct stat *a, const struct stat *b)
 {
         return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

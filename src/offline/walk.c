@@ -182,6 +182,8 @@ static struct walk_dir *open_dir(const struct walk_entry *entry, struct location
         if (!err)
                 err = backing_stat(dir->folder.dir.fd, "", &dir->st);
         if (!err)
+                folder_amend(&dir->folder, &dir->st);
+        if (!err)
                 err = list(dir, start ? start->item : NULL);
         if (err)
                 walk_fail(entry, "read the directory", err);

@@ -212,4 +212,6 @@ split_large_file() {
 
         run -137 migrate_until syncfs 1 signal=KILL --cipher adiantum
         volume_is_unchanged
+        xoofs export --password-file "$PASSWORD" "$VOL" exported
+        contains "$(stat -c %y exported/dir)" '2001-02-03 04:05:06.123456789'
 }

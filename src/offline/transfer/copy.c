@@ -153,6 +153,8 @@ static int open_original(struct walk_entry *entry)
 
         const struct keyset *keys = entry->item->keys;
         int err = keys ? entry_stat(keys, fd, "", &entry->st) : backing_stat(fd, "", &entry->st);
+        if (!err)
+                folder_amend(folder, &entry->st);
         if (!err && (entry->st.st_mode & S_IFMT) != type)
                 err = -ESTALE;
         if (err)
