@@ -10,6 +10,8 @@
 #include "cli/secrets.h"
 #include "crypto/backend.h"
 #include "offline/migrate/state.h"
+#include "store/fit.h"
+#include "store/format.h"
 #include "volume/memory_limit.h"
 #include "volume/recovery_key.h"
 
@@ -197,26 +199,60 @@ static int unlock_with_secret(struct access *access, const struct secret_source 
         return status;
 }
 
-static int check_root(struct access *access)
+bool misses_migration(const struct volume *volume)
 {
-        const struct volume *volume = &access->volume;
+        struct migration_progress progress;
+        uint8_t id[MIGRATION_ID_SIZE];
 
-        int state = store_probe_root(volume->root, volume->keys);
-        if (state == ROOT_FOREIGN && volume->target)
-                state = store_probe_root(volume->root, volume->target);
-        if (state < 0)
-                return fail(EXIT_FAILED, "%s: cannot read the folder: %s", access->path,
-                            strerror(-state));
+        /* A migration that was killed as it ended leaves a journal under the present keys. */
+        return !volume->config.migrating && migration_read_progress(volume->root, &progress) &&
+               !migration_identify(volume->root, volume->masters->present, &volume->config.settings,
+                                   id);
+}
 
-        access->foreign_root = state == ROOT_FOREIGN;
-        if (!access->foreign_root || access->accept_foreign_root)
-                return 0;
-        say("%s: the configuration deciphers nothing here: it belongs to another volume, or to "
-            "the time before a migration",
-            access->path);
+static int refuse_config(const struct access *access, const char *reason)
+{
+        say("%s: the configuration %s", access->path, reason);
+        if (access->volume.copies == COPIES_BACKUP_DIFFERS)
+                hint(CONFIG_BACKUP_NAME
+                     " differs and may be the right one: to try it, move " CONFIG_NAME " away");
         hint_recover(access);
-        hint("if the volume is empty, 'xoofs check --repair %s' mends it", quoted(access->path));
         return EXIT_DAMAGE;
+}
+
+/* A writer would overwrite the backup copy, which may hold the only way to the newer keys. */
+static int check_fit(const struct access *access)
+{
+        static const char foreign[] = "deciphers nothing here: it belongs to another volume, or to "
+                                      "the time before a migration";
+        int status;
+
+        if (misses_migration(&access->volume))
+                return refuse_config(access, "does not know of the unfinished migration that "
+                                             "xoofs.journal belongs to");
+
+        int fit = fit_judge(&access->volume);
+        switch (fit) {
+        case FIT_GOOD:
+                return 0;
+        case FIT_AFTER_REPAIR:
+                if (access->checking)
+                        return 0;
+                status = refuse_config(access, foreign);
+                hint("if the volume is empty or damaged, 'xoofs check --repair %s' mends it",
+                     quoted(access->path));
+                return status;
+        case FIT_LEFTOVERS:
+                status = refuse_config(access, "deciphers only some entries: it seems to be from "
+                                               "the time before a migration");
+                hint("if you are sure that it is right, delete " DIR_ID_FILE " beside it");
+                return status;
+        case FIT_NONE:
+                return refuse_config(access, foreign);
+        default:
+                return fail(EXIT_FAILED, "%s: cannot read the folder: %s", access->path,
+                            strerror(-fit));
+        }
 }
 
 int access_unlock(struct access *access, const struct secret_source *source)
@@ -244,7 +280,7 @@ int access_unlock(struct access *access, const struct secret_source *source)
         if (err)
                 return fail(EXIT_FAILED, "%s: cannot read the state of its migration: %s",
                             access->path, strerror(-err));
-        return check_root(access);
+        return check_fit(access);
 }
 
 int access_begin_writing(struct access *access)

@@ -21,10 +21,9 @@ struct access {
         struct store store; /* read-only until access_begin_writing() */
 
         /* Set these between opening and unlocking. */
-        bool keep_secret;         /* leave it in secret; migrate --new-key needs that */
-        bool accept_foreign_root; /* for a repair, which must then look at foreign_root */
+        bool keep_secret; /* leave it in secret; migrate --new-key needs that */
+        bool checking;    /* accept a root that only a repair makes usable */
 
-        bool foreign_root;
         struct secret secret;
         struct secret new_secret;
 };
@@ -53,6 +52,9 @@ int access_report(const struct access *access, int fault_kind);
  * the access. */
 int access_request_slot(struct access *access, const struct arguments *arguments,
                         struct slot_request *request);
+
+/* Whether an unlocked volume is half migrated, and its configuration from the time before. */
+bool misses_migration(const struct volume *volume);
 
 /* Gives the stem, or the stem and a number, whichever no slot has yet. */
 void pick_unused_label(char label[LABEL_MAX + 1], const struct slot_list *slots, const char *stem);

@@ -13,29 +13,6 @@ static void report_on_root(struct observer *observer, enum finding finding, cons
         observer->report(observer, finding, "/", text);
 }
 
-/* A root that holds nothing but a damaged id file looks foreign, and has nothing to lose. */
-static int refuse_foreign_root(struct tree *tree)
-{
-        struct survey survey;
-
-        if (!tree->access.foreign_root)
-                return 0;
-        int err = survey_take(&survey, &tree->ring, tree->at.folder.dir.fd);
-        if (err)
-                return fail(EXIT_FAILED, "%s: %s", tree->access.path, strerror(-err));
-        bool fits = survey_fits_keys(&survey);
-        survey_free(&survey);
-        if (fits)
-                return 0;
-
-        say("%s: the configuration deciphers nothing here: it belongs to another volume, or to "
-            "the time before a migration",
-            tree->access.path);
-        hint("restore the right " CONFIG_NAME ", or run 'xoofs recover %s' with the recovery key",
-             quoted(tree->access.path));
-        return EXIT_DAMAGE;
-}
-
 static void report_copies(struct observer *observer, enum copy_state before, enum copy_state now)
 {
         static const char *const problems[] = {
@@ -113,9 +90,7 @@ static int check_tree(struct tree *tree, bool repair)
         struct access *access = &tree->access;
         enum copy_state copies = access->volume.copies;
 
-        int status = refuse_foreign_root(tree);
-        if (!status && repair)
-                status = access_begin_writing(access);
+        int status = repair ? access_begin_writing(access) : 0;
         if (status)
                 return status;
 
@@ -137,7 +112,7 @@ int cmd_check(const struct arguments *arguments)
 
         int status =
                 tree_open(&tree, arguments->operands[0], arguments->repair ? USE_WRITE : USE_READ);
-        tree.access.accept_foreign_root = true;
+        tree.access.checking = true;
         if (!status)
                 status = tree_unlock(&tree, &arguments->secret);
         if (!status)

@@ -8,81 +8,47 @@
 #include "cli/message.h"
 #include "cli/secrets.h"
 #include "offline/migrate/state.h"
-#include "store/side.h"
+#include "store/fit.h"
 
-#define NAME_MAX_CHOICES (NAME_MAX_HIGHEST - NAME_MAX_LOWEST + 1)
-#define SETTINGS_CHOICES (NAME_MAX_CHOICES * 2 * 2 * WIDE_VOLUME_CIPHERS)
-
-static struct settings nth_settings(unsigned n)
+static int cannot_read(const struct access *access, int err)
 {
-        return (struct settings){
-                .integrity = n % 2,
-                .sector_size = n / 2 % 2 ? 512 : 4096,
-                .name_max = NAME_MAX_LOWEST + n / 4 % NAME_MAX_CHOICES,
-                .cipher = (enum wide_cipher)(n / 4 / NAME_MAX_CHOICES),
-        };
+        return fail(EXIT_FAILED, "%s: cannot read the folder: %s", access->path, strerror(-err));
 }
 
-static int try_id_file(int root, const struct keyset *keys)
+static void find_migration(struct config *outline, int root, const uint8_t master[MASTER_KEY_SIZE])
 {
-        const struct store store = { .root = root, .keys = keys, .read_only = true };
-        struct dir_id id;
+        struct migration *migration = &outline->migration;
 
-        return side_read_id(&store, root, keys, &id);
+        for (unsigned n = 0; !outline->migrating && n < SETTINGS_CHOICES; n++) {
+                migration->target = settings_choice(n);
+                outline->migrating =
+                        migration_identify(root, master, &migration->target, migration->id);
+        }
 }
 
-/* Several settings fit if a migration has left entries behind. The id file's are the volume's. */
-static void add_fitting(struct config *outline, const struct settings *settings, bool has_id_file)
+/* Several settings fit if a migration has left entries behind. The first are the volume's. */
+static void add_fitting(struct config *outline, const struct settings *settings)
 {
-        struct settings other = *settings;
-
-        if (!outline->settings.sector_size) {
-                outline->settings = *settings;
+        if (outline->migrating && settings_equal(settings, &outline->migration.target))
                 return;
-        }
-        if (has_id_file) {
-                other = outline->settings;
+        if (!outline->settings.sector_size)
                 outline->settings = *settings;
-        }
-        /* One place stays free for a migration's source. */
-        if (outline->previous_count < MAX_PREVIOUS_KEYS - 1)
-                outline->previous[outline->previous_count++].settings = other;
+        else if (outline->previous_count < MAX_PREVIOUS_KEYS - 1) /* one is for the source */
+                outline->previous[outline->previous_count++].settings = *settings;
 }
 
-static int try_settings(struct config *outline, int root, const uint8_t master[MASTER_KEY_SIZE],
-                        const struct settings *settings)
-{
-        uint8_t id[MIGRATION_ID_SIZE];
-
-        if (migration_identify(root, master, settings, id)) {
-                outline->migrating = true;
-                outline->migration.target = *settings;
-                memcpy(outline->migration.id, id, sizeof(id));
-                return 0;
-        }
-
-        struct keyset *keys = keyset_new(master, settings);
-        if (!keys)
-                return -ENOMEM;
-        int state = store_probe_root(root, keys);
-        if (state == ROOT_OURS)
-                add_fitting(outline, settings, try_id_file(root, keys) == 0);
-        keyset_free(keys);
-        return state < 0 ? state : 0;
-}
-
-/* Fills in a cleared outline. Its sector size stays 0 if nothing but the journal fits. */
+/* Fills in a cleared outline. */
 static int find_settings(struct config *outline, const struct access *access,
                          const uint8_t master[MASTER_KEY_SIZE])
 {
-        for (unsigned n = 0; n < SETTINGS_CHOICES; n++) {
-                struct settings settings = nth_settings(n);
+        struct settings found[MAX_FITTING_SETTINGS];
 
-                int err = try_settings(outline, access->volume.root, master, &settings);
-                if (err)
-                        return fail(EXIT_FAILED, "%s: cannot read the folder: %s", access->path,
-                                    strerror(-err));
-        }
+        int count = fit_find_settings(found, access->volume.root, master);
+        if (count < 0)
+                return cannot_read(access, count);
+        find_migration(outline, access->volume.root, master);
+        for (int i = 0; i < count; i++)
+                add_fitting(outline, &found[i]);
 
         bool fits = outline->settings.sector_size != 0;
         if (!fits && !outline->migrating)
@@ -104,11 +70,9 @@ static int find_settings(struct config *outline, const struct access *access,
 static int refuse_outdated_key(const struct config *outline, const struct access *access,
                                const uint8_t master[MASTER_KEY_SIZE])
 {
-        struct keyset *keys = keyset_new(master, &outline->settings);
-        int err = keys ? try_id_file(access->volume.root, keys) : -ENOMEM;
+        int fits = fit_id_file(access->volume.root, master, &outline->settings);
 
-        keyset_free(keys);
-        if (!err || err == -ENOENT || outline->migrating)
+        if (fits > 0 || fits == -ENOENT || outline->migrating)
                 return 0;
         say("%s: that key opens only some entries, and may be from before 'migrate --new-key'",
             access->path);
@@ -184,9 +148,10 @@ static int recover_with(struct access *access, const struct arguments *arguments
         int err = has_config ? volume_unlock_with_master(volume, master) : FAULT_MISSING;
         if (err == FAULT_SYSTEM)
                 return access_report(access, err);
-        if (!err &&
-            (store_probe_root(volume->root, volume->keys) != ROOT_FOREIGN ||
-             (volume->target && store_probe_root(volume->root, volume->target) == ROOT_OURS)))
+        int fit = err || misses_migration(volume) ? FIT_NONE : fit_judge(volume);
+        if (fit < 0)
+                return cannot_read(access, fit);
+        if (fit == FIT_GOOD || fit == FIT_AFTER_REPAIR)
                 return add_to_intact(access, arguments);
         return rebuild(access, arguments, master, has_config);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "volume/clock.h"
 
 #define SECONDS_BETWEEN_DRAWS 0.1
 #define BAR_WIDTH 16
@@ -46,14 +47,6 @@ const char *format_duration(char text[AMOUNT_TEXT_SIZE], double seconds)
         else
                 snprintf(text, AMOUNT_TEXT_SIZE, "%uh%02um", whole / 3600, whole / 60 % 60);
         return text;
-}
-
-static double seconds_now(void)
-{
-        struct timespec now;
-
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static void describe(char *line, size_t size, const struct progress *progress)
@@ -106,7 +99,7 @@ struct progress *progress_start(const char *activity, uint64_t total)
         pthread_mutex_init(&progress->lock, NULL);
         progress->activity = activity;
         progress->total = total;
-        progress->started = progress->drawn = seconds_now();
+        progress->started = progress->drawn = clock_seconds();
         draw(progress);
         return progress;
 }
@@ -126,7 +119,7 @@ static void advance(struct progress *progress, uint64_t worked, uint64_t skipped
         if (!progress)
                 return;
 
-        double now = seconds_now();
+        double now = clock_seconds();
         pthread_mutex_lock(&progress->lock);
         progress->worked += worked;
         progress->skipped += skipped;

@@ -1,19 +1,10 @@
 #include "cli/speed.h"
-
-#include <time.h>
+#include "volume/clock.h"
 
 #define SPELL_SECONDS 0.002
 
 /* Reading the clock costs as much as a short sector, so it is read once for this much work. */
 #define BYTES_PER_READING ((size_t)32 * 1024)
-
-static double now(void)
-{
-        struct timespec time;
-
-        clock_gettime(CLOCK_MONOTONIC, &time);
-        return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 void speed_run_wide(const struct speed_trial *trial, uint8_t *data)
 {
@@ -31,7 +22,7 @@ static double run_one_spell(const struct speed_trial *trial)
         /* With room for an authenticated cipher's tag. */
         static alignas(64) uint8_t data[SPEED_BATCH_BYTES + 64];
         size_t call_bytes = trial->size * trial->count;
-        double start = now();
+        double start = clock_seconds();
         double bytes = 0;
         double elapsed;
 
@@ -40,19 +31,19 @@ static double run_one_spell(const struct speed_trial *trial)
                         trial->run(trial, data);
                         bytes += (double)call_bytes;
                 }
-                elapsed = now() - start;
+                elapsed = clock_seconds() - start;
         } while (elapsed < SPELL_SECONDS);
         return bytes / elapsed / 1e6;
 }
 
 void speed_measure(struct speed_trial *trials, size_t count, double seconds)
 {
-        double end = now() + seconds * (double)count;
+        double end = clock_seconds() + seconds * (double)count;
 
         for (size_t i = 0; i < count; i++)
                 trials[i].mb_per_s = 0;
         /* The first turn pays for cold caches, so there are at least two. */
-        for (unsigned turn = 0; turn < 2 || now() < end; turn++) {
+        for (unsigned turn = 0; turn < 2 || clock_seconds() < end; turn++) {
                 for (size_t i = 0; i < count; i++) {
                         double speed = run_one_spell(&trials[i]);
 

@@ -47,7 +47,7 @@ static bool starts_with(const char *text, const char *prefix)
         return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool has_entry_shape(const char *entry)
+bool has_entry_shape(const char *entry)
 {
         enum name_shape shape = name_shape(entry);
         return shape == SHAPE_SHORT || shape == SHAPE_LONG;
@@ -432,15 +432,4 @@ int survey_take(struct survey *survey, const struct keyring *ring, int dir)
                 elect_id(survey);
         mark_unlisted(survey, ring);
         return 0;
-}
-
-bool survey_fits_keys(const struct survey *survey)
-{
-        bool has_ciphertext = false;
-        for (const struct item *item = survey->items; item; item = item->next) {
-                if (item->keys)
-                        return true;
-                has_ciphertext |= has_entry_shape(item->entry);
-        }
-        return survey->has_id || !has_ciphertext;
 }

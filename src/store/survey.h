@@ -59,7 +59,7 @@ struct survey {
 int survey_take(struct survey *survey, const struct keyring *ring, int dir);
 void survey_free(struct survey *survey);
 
-/* Whether any entry deciphers, or else none has the shape of ciphertext. */
-bool survey_fits_keys(const struct survey *survey);
+/* Whether a backing name could be that of an entry, under any keys. */
+bool has_entry_shape(const char *entry);
 
 #endif

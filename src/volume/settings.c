@@ -2,6 +2,16 @@
 
 #include <stdio.h>
 
+struct settings settings_choice(unsigned number)
+{
+        return (struct settings){
+                .integrity = number % 2,
+                .sector_size = number / 2 % 2 ? 512 : 4096,
+                .cipher = (enum wide_cipher)(number / 4 % WIDE_VOLUME_CIPHERS),
+                .name_max = NAME_MAX_HIGHEST - number / 4 / WIDE_VOLUME_CIPHERS,
+        };
+}
+
 bool volume_cipher_by_name(enum wide_cipher *cipher, const char *name)
 {
         enum wide_cipher found;

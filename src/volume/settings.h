@@ -6,6 +6,10 @@
 
 #define SETTINGS_TEXT_SIZE 96
 
+/* Every combination that the format allows, numbered from 0. */
+#define SETTINGS_CHOICES ((NAME_MAX_HIGHEST - NAME_MAX_LOWEST + 1) * WIDE_VOLUME_CIPHERS * 2 * 2)
+struct settings settings_choice(unsigned number);
+
 /* Returns false if no volume cipher has this name. */
 bool volume_cipher_by_name(enum wide_cipher *cipher, const char *name);
 

@@ -5,9 +5,9 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "volume/clock.h"
 #include "volume/memory_limit.h"
 
 #define DEFAULT_MEMORY_KIB (256U * 1024)
@@ -102,26 +102,18 @@ static int derive(uint8_t key[SUBKEY_SIZE], const struct slot *slot, const struc
         return 0;
 }
 
-static double seconds_now(void)
-{
-        struct timespec now;
-
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* The trial is a real derivation, so a slow machine pays for only one. */
 static int derive_calibrated(uint8_t key[SUBKEY_SIZE], struct slot *slot,
                              const struct secret *secret, struct fault *fault)
 {
-        double start = seconds_now();
+        double start = clock_seconds();
 
         slot->cost.passes = FEWEST_CALIBRATED_PASSES;
         int err = derive(key, slot, secret, fault);
         if (err)
                 return err;
 
-        double passes = slot->cost.passes * CALIBRATED_SECONDS / (seconds_now() - start);
+        double passes = slot->cost.passes * CALIBRATED_SECONDS / (clock_seconds() - start);
         if (passes < slot->cost.passes + 1)
                 return 0;
         slot->cost.passes = passes < KDF_MAX_PASSES ? (unsigned)passes : KDF_MAX_PASSES;

@@ -235,3 +235,97 @@ END
         contains "$output" 'newest recovery key'
         equal "$(volume_state)" "$before"
 }
+
+# import_files NAME...: puts files of these names into the volume's root.
+import_files() {
+        rm -rf new && mkdir new
+        for name; do echo "$name" >"new/$name"; done
+        xoofs import --password-file "$PASSWORD" "$VOL" new
+}
+
+# go_back_beside_leftovers OPTION...: migrates, then puts back the configuration and the entries
+# that were saved in "old".
+go_back_beside_leftovers() {
+        xoofs migrate --password-file "$PASSWORD" "$@" "$VOL"
+        cp old/xoofs.conf old/????????????????????* "$VOL"
+}
+
+@test "the configuration from before a new key is refused, though it fits a leftover entry" {
+        make_volume
+        import_files left
+        cp -a "$VOL" old
+        import_files a b
+        go_back_beside_leftovers --new-key --yes
+        before=$(volume_state)
+        run -4 try_mount
+        contains "$output" 'deciphers only some entries'
+        contains "$output" 'xoofs.conf.bak differs'
+        run -4 xoofs check --repair --password-file "$PASSWORD" "$VOL"
+        equal "$(volume_state)" "$before"
+        rm "$VOL/xoofs.conf"
+        run -0 xoofs cat --password-file "$PASSWORD" "$VOL" a
+}
+
+@test "the configuration from before new settings is refused, though it fits most entries" {
+        make_volume
+        save_recovery_key
+        import_files a b c
+        cp -a "$VOL" old
+        mount_volume
+        rm "$MNT"/*
+        echo newer >"$MNT/d"
+        unmount_volume
+        go_back_beside_leftovers --cipher adiantum
+        run -4 try_mount
+        recover
+        xoofs check --repair --password-file "$PASSWORD" "$VOL"
+        equal "$(xoofs ls --password-file "$PASSWORD" "$VOL" | xargs)" 'a b c d'
+}
+
+@test "the configuration from before an unfinished migration is refused, and recover replaces it" {
+        use_sample adiantum-512
+        save_recovery_key
+        cp "$VOL/xoofs.conf" old
+        interrupt_migration --cipher xoofff-wbc
+        cp old "$VOL/xoofs.conf"
+        before=$(volume_state)
+        run -4 try_mount
+        contains "$output" 'unfinished migration'
+        equal "$(volume_state)" "$before"
+        recover
+        xoofs migrate --password-file "$PASSWORD" "$VOL"
+        shows_sample
+}
+
+@test "a corrupt id file in the root does not pass for a migration, even beside a foreign entry" {
+        VOL=$SCRATCH/other make_volume
+        VOL=$SCRATCH/other import_files foreign
+        make_volume
+        import_files a b
+        cp other/????????????????????* "$VOL"
+        random_file id 32
+        mv -f id "$VOL/xoofs.dir"
+        mount_volume
+        equal "$(cd "$MNT" && echo *)" 'a b'
+}
+
+@test "recover adds a slot to the intact configuration of an empty root with a corrupt id file" {
+        make_volume
+        save_recovery_key
+        random_file id 32
+        mv -f id "$VOL/xoofs.dir"
+        recover
+        equal "$(labels)" default,recovered
+}
+
+@test "recover finds the settings of one leftover among many names, and gives the many the lead" {
+        make_volume
+        save_recovery_key
+        import_files left
+        cp -a "$VOL" old
+        import_files {1..200}
+        go_back_beside_leftovers --cipher adiantum-20 --name-max 48
+        rm -f "$VOL"/xoofs.{conf,conf.bak,dir}
+        recover
+        xoofs info --json "$VOL" | jq -e '.name_max == 48 and [.previous[].name_max] == [255]'
+}
