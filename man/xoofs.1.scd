@@ -142,8 +142,9 @@ key file, and has a label. The first is *default*.
 	revoked, except by *migrate --new-key*.
 
 *xoofs recover* _volume_
-	Rebuilds a lost, damaged or foreign configuration from the recovery key
-	alone, with one new slot. What was there is renamed _xoofs.conf.old_. If the
+	Rebuilds a lost, damaged, outdated or foreign configuration from the recovery
+	key alone, with one new slot. The key is asked for, or comes from
+	*--recovery-key-file*. What was there is renamed _xoofs.conf.old_. If the
 	configuration is intact, only adds the slot. It cannot rebuild one that was
 	lost in the middle of *migrate --new-key*.
 
@@ -229,7 +230,8 @@ Commands that make a slot (*init*, *passwd*, *key add*, *recover* and
 # MOUNT OPTIONS
 
 *ro*
-	Read-only. Nothing in the volume's folder is written.
+	Read-only. Nothing in the volume's folder is written. A writer may work beside
+	such a mount, so it trusts its caches for one second only.
 
 *allow_other*
 	Let other users in, as far as modes and ACLs allow. An ordinary user needs
@@ -249,9 +251,9 @@ Commands that make a slot (*init*, *passwd*, *key add*, *recover* and
 *shared*
 	For a folder that a sync tool or another machine changes while it is
 	mounted. Nothing is cached, so small reads and writes are much slower.
-	Several *shared* mounts may write at once. Two writers of one file can still
-	overwrite each other's data, and file locks hold only within one mount. Use
-	*ro,shared* to follow a volume that another mount is writing.
+	Several *shared* mounts may write at once, and those on one machine can append
+	to the same file. Otherwise two writers of one file can overwrite each other's
+	data, and file locks hold only within one mount.
 
 *idle*=_time_
 	Unmount after this long without use, but never while a file is open or a
@@ -267,8 +269,9 @@ Commands that make a slot (*init*, *passwd*, *key add*, *recover* and
 	As *--password-file* and *--key-file*. A comma in the path needs a backslash.
 
 Of the generic options, *rw*, *nosuid*, *nodev*, *exec*, *sync*, *async*, *dirsync*,
-*noatime* and SELinux's *context* options take effect. *relatime* and its like, and
-those meant for *mount*(8) or systemd, are ignored.
+*noatime*, *relatime* and SELinux's *context* options take effect. *strictatime*,
+*lazytime* and their like, and those meant for *mount*(8) or systemd, are ignored.
+*remount*, *mand* and *nosymfollow* are refused.
 
 # MOUNTING AT BOOT OR LOGIN
 
@@ -325,8 +328,8 @@ locks hold only among processes on one machine.
 	The secret is wrong, empty or mistyped.
 
 *4*
-	Damage was found. That includes a configuration that was altered or belongs
-	to another volume.
+	Damage was found. That includes a configuration that was altered, belongs to
+	another volume, or is from before a migration.
 
 *5*
 	The volume or the mount is busy.

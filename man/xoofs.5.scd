@@ -36,8 +36,13 @@ _HASH.long_, _HASH.name_
 	An entry whose stored name is too long, and the file that holds that name.
 
 _xoofs.journal_, _xoofs.part_, _xoofs.root_, _xoofs.dir.new_
-	The state of an unfinished migration, also with _.new_ added. They may hold the only copy of some
-	data: never delete them, and include them in any copy.
+	The state of an unfinished migration. The first two also occur with _.new_
+	added. They may hold the only copy of some data: never delete them, and include
+	them in any copy.
+
+_xoofs.repair_
+	An entry's replacement, while *xoofs check --repair* builds it. The next repair
+	removes a leftover.
 
 # CONFIGURATION
 
@@ -70,7 +75,14 @@ only if _xoofs.conf_ is missing or damaged. A change replaces the backup first a
 _xoofs.conf_ second, each by write, fsync, rename and fsync of the folder. A command
 that writes to the volume makes the two equal again.
 
-A configuration is refused if the root holds ciphertext and none of it deciphers.
+A configuration is taken for another volume's, or for one from before a migration,
+and refused, in these cases:
+
+- The root holds ciphertext and none of it deciphers.
+- The root's _xoofs.dir_ has 32 bytes that do not decipher, and of at least half of the
+  root's entries neither name nor content does. One such entry is enough if
+  _xoofs.dir_ deciphers under the same master key with other settings.
+- It has no *migration*, and _xoofs.journal_ records one to other keys.
 
 # KEYS
 

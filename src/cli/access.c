@@ -38,7 +38,9 @@ static void hint_busy(const struct access *access)
 {
         struct mount_entry mount;
 
-        if (mount_find_of_volume(&mount, access->path))
+        /* A read-only mount is in the way of a migration only. */
+        if (mount_find_writer(&mount, access->path) ||
+            (access->use == USE_ALONE && mount_find_of_volume(&mount, access->path)))
                 hint("unmount it with 'xoofs unmount %s', then try again", quoted(mount.point));
         else
                 hint("try again when the other command has finished");
@@ -97,6 +99,7 @@ int access_open_folder(struct access *access, const char *path, enum volume_use 
 {
         memset(access, 0, sizeof(*access));
         access->path = path;
+        access->use = use;
         protect_secrets();
         return access_report(access, volume_open(&access->volume, path, use));
 }

@@ -17,6 +17,7 @@
 
 struct access {
         const char *path; /* as the user gave it */
+        enum volume_use use;
         struct volume volume;
         struct store store; /* read-only until access_begin_writing() */
 

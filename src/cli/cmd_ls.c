@@ -10,7 +10,6 @@
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/tree.h"
-#include "cli/watch.h"
 
 /* A script gets the very bytes, and a terminal nothing that could drive it. */
 static void print_name(const char *name)
@@ -20,7 +19,7 @@ static void print_name(const char *name)
         if (is_terminal < 0)
                 is_terminal = isatty(STDOUT_FILENO);
         if (is_terminal)
-                print_escaped(name);
+                put_escaped(name, stdout);
         else
                 fputs(name, stdout);
 }

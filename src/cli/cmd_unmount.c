@@ -68,14 +68,14 @@ static int detach_patiently(const char *point)
         return status;
 }
 
-static void explain_busy(const char *name, const char *point)
+static void explain_busy(const char *name, const struct mount_entry *mount)
 {
         struct mount_entry below;
 
         say("%s: the mount is busy", name);
-        unsigned users = name_mount_users(point);
-        if (mount_find_below(&below, point))
-                hint("unmount %s first", below.point);
+        unsigned users = name_mount_users(mount);
+        if (mount_find_below(&below, mount->point))
+                hint("unmount %s first", quoted(below.point));
         else if (users)
                 hint("close those files and leave those directories, then try again");
         else
@@ -138,6 +138,6 @@ int cmd_unmount(const struct arguments *arguments)
 
         int status = detach_patiently(point);
         if (status == EXIT_BUSY)
-                explain_busy(name, point);
+                explain_busy(name, &mount);
         return status ? status : await_daemon(name, &mount);
 }

@@ -29,7 +29,7 @@ static const char mount_details[] =
         "  log_paths          name damaged files in the log, which is not encrypted\n"
         "  password_file=F    as --password-file\n"
         "  key_file=F         as --key-file\n"
-        "and the generic ones of mount(8).\n";
+        "and most generic ones of mount(8).\n";
 
 #define PATH_DETAILS "PATH starts at the volume's root.\n"
 

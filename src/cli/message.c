@@ -13,13 +13,13 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char status_line[256];
 
-static void put_escaped(const char *text)
+void put_escaped(const char *text, FILE *out)
 {
         for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
                 if (*c < ' ' || *c == 0x7f)
-                        fprintf(stderr, "\\x%02x", *c);
+                        fprintf(out, "\\x%02x", *c);
                 else
-                        fputc(*c, stderr);
+                        fputc(*c, out);
         }
 }
 
@@ -36,7 +36,7 @@ __attribute__((format(printf, 2, 0))) static void print_line(const char *prefix,
         if (status_line[0])
                 fputs(ERASE_LINE, stderr);
         fputs(prefix, stderr);
-        put_escaped(text ? text : "out of memory");
+        put_escaped(text ? text : "out of memory", stderr);
         fputc('\n', stderr);
         fputs(status_line, stderr);
         fflush(stderr);

@@ -2,6 +2,8 @@
 #ifndef CLI_MESSAGE_H
 #define CLI_MESSAGE_H
 
+#include <stdio.h>
+
 enum exit_code {
         EXIT_DONE = 0,
         EXIT_FAILED = 1,
@@ -29,7 +31,16 @@ PRINTF_LIKE(1) void hint(const char *format, ...);
  * call. */
 const char *quoted(const char *path);
 
+/* Picks the word that suits the count. */
+static inline const char *plural(unsigned long count, const char *one, const char *many)
+{
+        return count == 1 ? one : many;
+}
+
 /* Shows a line that stays below the messages until it is replaced. NULL removes it. */
 void set_status_line(const char *line);
+
+/* Writes control characters as \xNN, so that a name cannot drive a terminal. */
+void put_escaped(const char *text, FILE *out);
 
 #endif

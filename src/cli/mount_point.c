@@ -71,11 +71,12 @@ static const char *next_field(char **line)
 /* ID PARENT DEVICE ROOT POINT OPTIONS [TAG...] - TYPE SOURCE OPTIONS */
 static void parse_entry(struct mount_entry *entry, char *line)
 {
-        next_field(&line);
+        entry->id = strtol(next_field(&line), NULL, 10);
         next_field(&line);
         copy_field(entry->device, sizeof(entry->device), next_field(&line));
         next_field(&line);
         copy_field(entry->point, sizeof(entry->point), next_field(&line));
+        entry->read_only = strncmp(next_field(&line), "ro", strlen("ro")) == 0;
         while (line && strcmp(next_field(&line), "-") != 0)
                 continue;
         copy_field(entry->type, sizeof(entry->type), next_field(&line));
@@ -126,6 +127,11 @@ static bool is_of_volume(const struct mount_entry *entry, const char *volume)
         return strcmp(entry->type, MOUNT_TYPE) == 0 && strcmp(entry->source, volume) == 0;
 }
 
+static bool writes_to_volume(const struct mount_entry *entry, const char *volume)
+{
+        return is_of_volume(entry, volume) && !entry->read_only;
+}
+
 bool mount_find_on_path(struct mount_entry *entry, const char *path)
 {
         char point[PATH_MAX];
@@ -139,6 +145,14 @@ bool mount_find_of_volume(struct mount_entry *entry, const char *path)
         char volume[PATH_MAX];
 
         return mount_point_resolve(volume, path) == 0 && find_newest(entry, is_of_volume, volume);
+}
+
+bool mount_find_writer(struct mount_entry *entry, const char *path)
+{
+        char volume[PATH_MAX];
+
+        return mount_point_resolve(volume, path) == 0 &&
+               find_newest(entry, writes_to_volume, volume);
 }
 
 bool mount_find_below(struct mount_entry *entry, const char *point)

@@ -8,6 +8,8 @@
 #define MOUNT_TYPE "fuse.xoofs"
 
 struct mount_entry {
+        long id;
+        bool read_only;
         char device[32]; /* MAJOR:MINOR, the same for all binds of one mount */
         char type[64];
         char point[PATH_MAX];
@@ -28,9 +30,11 @@ bool path_is_within(const char *path, const char *folder);
 bool mount_find_below(struct mount_entry *entry, const char *point);
 bool mount_find_device(struct mount_entry *entry, const char *device);
 
-/* These take a path as the user gave it, and find the xoofs mount on it or of it. */
+/* These take a path as the user gave it, and find the xoofs mount on it, of it, or of it
+ * and writable. */
 bool mount_find_on_path(struct mount_entry *entry, const char *path);
 bool mount_find_of_volume(struct mount_entry *entry, const char *path);
+bool mount_find_writer(struct mount_entry *entry, const char *path);
 
 /* Before mounting, the daemon marks the folder that it will cover. The mark lasts as long as the
  * process, and is uncovered by unmounting, which lets another process see the daemon end. */

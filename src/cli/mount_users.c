@@ -9,36 +9,21 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "cli/mount_point.h"
 
-static bool leads_within(int folder, const char *link, const char *point)
+static bool read_link(char target[PATH_MAX], int folder, const char *link)
+{
+        ssize_t length = readlinkat(folder, link, target, PATH_MAX - 1);
+
+        if (length >= 0)
+                target[length] = '\0';
+        return length >= 0;
+}
+
+static bool leads_within(int process, const char *link, const char *point)
 {
         char target[PATH_MAX];
 
-        ssize_t length = readlinkat(folder, link, target, sizeof(target) - 1);
-        if (length < 0)
-                return false;
-        target[length] = '\0';
-        return path_is_within(target, point);
-}
-
-static bool has_open_file(int process, const char *point)
-{
-        const struct dirent *entry;
-        bool found = false;
-
-        int fd = openat(process, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (fd < 0)
-                return false;
-        DIR *folder = fdopendir(fd);
-        if (!folder) {
-                close(fd);
-                return false;
-        }
-        while (!found && (entry = readdir(folder)))
-                found = leads_within(fd, entry->d_name, point);
-        closedir(folder);
-        return found;
+        return read_link(target, process, link) && path_is_within(target, point);
 }
 
 static FILE *open_text(int process, const char *name)
@@ -51,6 +36,48 @@ static FILE *open_text(int process, const char *name)
         if (!file)
                 close(fd);
         return file;
+}
+
+static bool is_on_other_mount(int process, const char *descriptor, long mount_id)
+{
+        static const char field[] = "mnt_id:";
+        char line[sizeof("fdinfo/") + NAME_MAX];
+        long id = mount_id;
+
+        snprintf(line, sizeof(line), "fdinfo/%s", descriptor);
+        FILE *info = open_text(process, line);
+        if (!info)
+                return false;
+        while (fgets(line, sizeof(line), info))
+                if (strncmp(line, field, strlen(field)) == 0)
+                        id = strtol(line + strlen(field), NULL, 10);
+        fclose(info);
+        return id != mount_id;
+}
+
+static bool has_open_file(int process, const struct mount_entry *mount)
+{
+        const struct dirent *entry;
+        char target[PATH_MAX];
+        bool found = false;
+
+        int fd = openat(process, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0)
+                return false;
+        DIR *folder = fdopendir(fd);
+        if (!folder) {
+                close(fd);
+                return false;
+        }
+        while (!found && (entry = readdir(folder))) {
+                found = read_link(target, fd, entry->d_name) &&
+                        path_is_within(target, mount->point);
+                /* The daemon holds the directory that the mount covers, which has the same path. */
+                if (found && strcmp(target, mount->point) == 0)
+                        found = !is_on_other_mount(process, entry->d_name, mount->id);
+        }
+        closedir(folder);
+        return found;
 }
 
 static bool has_mapped_file(int process, const char *point)
@@ -71,13 +98,15 @@ static bool has_mapped_file(int process, const char *point)
         return found;
 }
 
-static const char *use_of(int process, const char *point)
+static const char *use_of(int process, const struct mount_entry *mount)
 {
+        const char *point = mount->point;
+
         if (leads_within(process, "cwd", point))
                 return "has its working directory there";
         if (leads_within(process, "root", point))
                 return "has its root there";
-        if (has_open_file(process, point))
+        if (has_open_file(process, mount))
                 return "has a file open";
         return has_mapped_file(process, point) ? "runs or maps a file" : NULL;
 }
@@ -94,7 +123,7 @@ static void name_user(int process, const char *pid, const char *use)
         say("process %s (%.*s) %s", pid, (int)strcspn(name, "\n"), name, use);
 }
 
-unsigned name_mount_users(const char *point)
+unsigned name_mount_users(const struct mount_entry *mount)
 {
         DIR *processes = opendir("/proc");
         const struct dirent *entry;
@@ -111,7 +140,7 @@ unsigned name_mount_users(const char *point)
                 if (process < 0)
                         continue;
 
-                const char *use = use_of(process, point);
+                const char *use = use_of(process, mount);
                 if (use) {
                         name_user(process, entry->d_name, use);
                         count++;

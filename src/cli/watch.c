@@ -28,16 +28,6 @@ static void handle_signals(void (*handler)(int))
         }
 }
 
-void print_escaped(const char *text)
-{
-        for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-                if (*c < ' ' || *c == 0x7f)
-                        printf("\\x%02x", *c);
-                else
-                        putchar(*c);
-        }
-}
-
 static void report(struct observer *observer, enum finding finding, const char *path,
                    const char *text)
 {
@@ -54,9 +44,9 @@ static void report(struct observer *observer, enum finding finding, const char *
         flockfile(stdout);
         set_status_line(NULL);
         printf("%s: ", labels[finding]);
-        print_escaped(path);
+        put_escaped(path, stdout);
         fputs(": ", stdout);
-        print_escaped(text);
+        put_escaped(text, stdout);
         putchar('\n');
         fflush(stdout);
         funlockfile(stdout);

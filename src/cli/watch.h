@@ -17,13 +17,4 @@ void watch_begin(struct watch *watch, const char *activity, struct location *sta
 /* Returns the exit code that the findings call for. */
 int watch_end(struct watch *watch);
 
-/* Writes text to standard output, with control characters as \xNN. */
-void print_escaped(const char *text);
-
-/* Picks the word that suits the count. */
-static inline const char *plural(unsigned long count, const char *one, const char *many)
-{
-        return count == 1 ? one : many;
-}
-
 #endif

@@ -152,6 +152,10 @@ is_unmounted() {
         contains "$output" "xoofs unmount $SCRATCH/mnt"
         mount_daemon -o ro
         xoofs ls --password-file "$PASSWORD" "$VOL"
+
+        # The read-only mount is newer, but not in the way.
+        run -5 xoofs check --repair --password-file "$PASSWORD" "$VOL"
+        contains "$output" "xoofs unmount $SCRATCH/mnt"
 }
 
 @test "a stale mount is named, and unmount clears it though a process is inside" {
@@ -173,13 +177,16 @@ busy_mount_names_its_users() {
         mount_volume
         as_user touch "$MNT/file"
         as_user sh -c "exec 5<$MNT/file; echo \$\$ >reader; exec sleep 60" 3>&- &
+        as_user sh -c "exec 5<$MNT; echo \$\$ >lister; exec sleep 60" 3>&- &
         as_user sh -c "cd $MNT; echo \$\$ >$SCRATCH/dweller; exec tail -f /dev/null" 3>&- &
-        eventually test -s reader -a -s dweller
+        eventually test -s reader -a -s lister -a -s dweller
         run xoofs unmount "$MNT"
-        kill "$(<reader)" "$(<dweller)"
+        kill "$(<reader)" "$(<lister)" "$(<dweller)"
         equal "$status" 5
         contains "$output" "process $(<reader) (sleep) has a file open"
+        contains "$output" "process $(<lister) (sleep) has a file open"
         contains "$output" "process $(<dweller) (tail) has its working directory there"
+        [[ $output != *"process $(daemon_pid) "* ]]
         eventually unmount_volume
 }
 
