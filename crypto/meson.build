@@ -19,5 +19,8 @@ crypto_sources = files(
 crypto_lib = static_library('ciphers', crypto_sources, arch_sources,
                             include_directories: includes, link_whole: arch_libraries,
                             dependencies: threads, gnu_symbol_visibility: 'hidden', pic: true)
+
+# Binding lazily, the first call of memcpy() or memset() would save the vector registers, keys and
+# all, further down the stack than the ciphers wipe.
 crypto_dep = declare_dependency(include_directories: includes, link_with: crypto_lib,
-                                dependencies: threads)
+                                link_args: '-Wl,-z,now', dependencies: threads)

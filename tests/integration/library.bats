@@ -57,6 +57,11 @@ declared_functions() {
         readelf --segments --wide "$LIBRARY" | grep 'GNU_STACK.* RW '
 }
 
+@test "the library and the program are bound at load, so the linker never saves a key on the stack" {
+        contains "$(readelf --dynamic "$LIBRARY")" BIND_NOW
+        contains "$(readelf --dynamic "$XOOFS")" BIND_NOW
+}
+
 @test "the manual shows every function" {
         manual=$(<"$(find "$ROOT" -path '*/man3/xoocrypto.3')")
         for name in $(declared_functions); do
