@@ -18,6 +18,16 @@ static struct span trim(struct span span)
         return span;
 }
 
+static struct span skip_byte_order_mark(struct span text)
+{
+        static const char mark[] = "\xef\xbb\xbf";
+        const size_t size = sizeof(mark) - 1;
+
+        if (text.size >= size && memcmp(text.start, mark, size) == 0)
+                return (struct span){ text.start + size, text.size - size };
+        return text;
+}
+
 /* Returns what stands before the separator, and leaves what follows it. */
 static struct span cut(struct span *rest, char separator)
 {
@@ -100,6 +110,8 @@ bool vector_read(struct vector_reader *reader, struct vector_record *record)
         struct span rest = { reader->text, reader->size };
 
         *record = (struct vector_record){ 0 };
+        if (reader->line == 0)
+                rest = skip_byte_order_mark(rest);
         while (rest.size > 0 && !reader->error) {
                 struct span line = cut(&rest, '\n');
 

@@ -84,8 +84,9 @@ passes_all() {
         cat good good | refused ":6: a blank line must come before each record"
 }
 
-@test "vectors may have comments and CRLF line ends, and come from a pipe" {
-        run -0 xoofs selftest <(first_record xoofff.txt | sed 's/$/ # note\r/; 2i# a whole line')
+@test "vectors may have comments, CRLF line ends and a byte order mark, and come from a pipe" {
+        run -0 xoofs selftest <(printf '\xef\xbb\xbf' &&
+                first_record xoofff.txt | sed 's/$/ # note\r/; 2i# a whole line')
         contains "$output" "portable: 1 passed"
 }
 
