@@ -19,6 +19,20 @@ static size_t random_stride(size_t length)
         return length + random_below(20);
 }
 
+/* Random bytes almost never carry all the way, so many words are at or next to an extreme. */
+static void extreme_bytes(void *bytes, size_t size)
+{
+        static const uint32_t edges[] = { 0, 1, UINT32_MAX - 4, UINT32_MAX, UINT32_MAX };
+        size_t kind = random_below(4);
+
+        if (kind == 0)
+                random_bytes(bytes, size);
+        else
+                memset(bytes, kind == 1 ? 0 : 0xff, size);
+        for (size_t at = 0; kind == 3 && at + 4 <= size; at += 4)
+                store32((uint8_t *)bytes + at, edges[random_below(COUNT_OF(edges))]);
+}
+
 static void check_xoodoo(const struct backend *backend, xoodoo_permute_fn *permute, size_t lanes,
                          unsigned rounds)
 {
@@ -182,15 +196,24 @@ static void nh_takes_any_whole_number_of_units(void **state)
         }
 }
 
-/* Random bytes almost never carry all the way, so many inputs are all ones or all zeros. */
-static void extreme_bytes(void *bytes, size_t size)
+static void nh_carries_through_the_largest_products(void **state)
 {
-        size_t kind = random_below(4);
+        alignas(64) const uint32_t key[NH_KEY_WORDS + 16] = { 0 };
+        alignas(16) uint8_t hashes[HBSH_MAX_BATCH * NH_HASH_SIZE];
+        uint8_t ones[NH_CHUNK_SIZE];
 
-        if (kind < 2)
-                random_bytes(bytes, size);
-        else
-                memset(bytes, kind == 2 ? 0xff : 0, size);
+        (void)state;
+        memset(ones, 0xff, sizeof(ones));
+        for (const struct backend *backend = NULL; (backend = next_backend(backend));) {
+                for (size_t length = 16; length <= NH_CHUNK_SIZE; length += 16) {
+                        uint64_t sum = (uint64_t)UINT32_MAX * UINT32_MAX * (length / 8);
+
+                        for (size_t at = 0; at < NH_HASH_SIZE; at += 8)
+                                store64(expected + at, sum);
+                        backend->nh(key, hashes, NH_HASH_SIZE, ones, 0, length, 1);
+                        expect_same(backend, hashes, expected, NH_HASH_SIZE, "%zu bytes", length);
+                }
+        }
 }
 
 static void check_poly1305(const struct backend *backend)
@@ -288,6 +311,7 @@ int main(void)
                 cmocka_unit_test(xoofff_takes_any_length_in_and_out),
                 cmocka_unit_test(xchacha_takes_any_length_and_count),
                 cmocka_unit_test(nh_takes_any_whole_number_of_units),
+                cmocka_unit_test(nh_carries_through_the_largest_products),
                 cmocka_unit_test(poly1305_agrees_even_where_every_word_carries),
                 cmocka_unit_test(poly1305_reduces_fully_on_both_sides_of_p_and_2p),
                 cmocka_unit_test(aes_takes_any_count_in_both_directions),

@@ -9,7 +9,7 @@ struct call {
         size_t length;
         size_t count;
         size_t tweak_length;
-        bool number_wraps;
+        uint64_t first_number; /* 0 for a random one */
 };
 
 static void encrypt_one_by_one(const struct call *call, const uint8_t *secret, const uint8_t *first,
@@ -39,8 +39,8 @@ static void check(struct call call)
         uint8_t secret[WIDE_KEY_SIZE];
         struct wide_key key;
 
-        if (call.number_wraps)
-                store64(tweak_bytes, UINT64_MAX - 2);
+        if (call.first_number)
+                store64(tweak_bytes, call.first_number);
         random_bytes(secret, sizeof(secret));
         random_bytes(plain, size);
         memcpy(cipher, plain, size);
@@ -98,7 +98,7 @@ static void a_lone_sector_may_have_any_short_length(void **state)
         (void)state;
         for (enum wide_cipher cipher = WIDE_XOOFFF_WBC; cipher <= WIDE_ADIANTUM; cipher++)
                 for (size_t length = wide_min_length(cipher); length <= 300; length++)
-                        check((struct call){ cipher, length, 1, length % 100, false });
+                        check((struct call){ cipher, length, 1, length % 100, 0 });
 }
 
 static void the_volumes_sectors_come_in_any_count(void **state)
@@ -106,9 +106,9 @@ static void the_volumes_sectors_come_in_any_count(void **state)
         (void)state;
         for (enum wide_cipher cipher = WIDE_XOOFFF_WBC; cipher <= WIDE_ADIANTUM; cipher++) {
                 for (size_t count = 0; count <= 33; count++)
-                        check((struct call){ cipher, 512, count, 32, false });
+                        check((struct call){ cipher, 512, count, 32, 0 });
                 for (size_t count = 1; count <= 33; count += 7)
-                        check((struct call){ cipher, 4096, count, 32, false });
+                        check((struct call){ cipher, 4096, count, 32, 0 });
         }
 }
 
@@ -119,7 +119,7 @@ static void a_batch_may_have_any_length_count_and_tweak(void **state)
                 enum wide_cipher cipher = trial % 2 ? WIDE_XOOFFF_WBC : trial / 2 % WIDE_CIPHERS;
 
                 check((struct call){ cipher, random_length(wide_min_length(cipher), 600, 5000),
-                                     1 + random_below(33), random_length(8, 100, 300), false });
+                                     1 + random_below(33), random_length(8, 100, 300), 0 });
         }
 }
 
@@ -127,18 +127,20 @@ static void sectors_and_tweaks_may_outrun_the_precomputed_masks(void **state)
 {
         (void)state;
         for (enum wide_cipher cipher = WIDE_XOOFFF_WBC; cipher <= WIDE_ADIANTUM; cipher++) {
-                check((struct call){ cipher, 6200, 21, 32, false });
-                check((struct call){ cipher, 100, 21, MAX_TWEAK, false });
-                check((struct call){ cipher, 4096 + 16 + 5, 5, 1700, false });
-                check((struct call){ cipher, 70001, 1, 32, false });
+                check((struct call){ cipher, 6200, 21, 32, 0 });
+                check((struct call){ cipher, 100, 21, MAX_TWEAK, 0 });
+                check((struct call){ cipher, 4096 + 16 + 5, 5, 1700, 0 });
+                check((struct call){ cipher, 70001, 1, 32, 0 });
         }
 }
 
-static void the_sector_number_wraps_without_touching_the_rest_of_the_tweak(void **state)
+static void the_sector_number_carries_through_8_bytes_and_no_further(void **state)
 {
         (void)state;
-        for (enum wide_cipher cipher = 0; cipher < WIDE_CIPHERS; cipher++)
-                check((struct call){ cipher, 64, 17, 32, true });
+        for (enum wide_cipher cipher = 0; cipher < WIDE_CIPHERS; cipher++) {
+                check((struct call){ cipher, 64, 17, 32, UINT32_MAX - 2 });
+                check((struct call){ cipher, 64, 17, 32, UINT64_MAX - 2 });
+        }
 }
 
 int main(void)
@@ -150,7 +152,7 @@ int main(void)
                 cmocka_unit_test(the_volumes_sectors_come_in_any_count),
                 cmocka_unit_test(a_batch_may_have_any_length_count_and_tweak),
                 cmocka_unit_test(sectors_and_tweaks_may_outrun_the_precomputed_masks),
-                cmocka_unit_test(the_sector_number_wraps_without_touching_the_rest_of_the_tweak),
+                cmocka_unit_test(the_sector_number_carries_through_8_bytes_and_no_further),
         };
 
         return cmocka_run_group_tests(tests, NULL, NULL);
