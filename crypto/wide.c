@@ -3,7 +3,7 @@
 #include "crypto/bytes.h"
 #include "crypto/xoofff_wbc.h"
 
-/* Key set-up runs portable C on every back end, and goes this deep. */
+/* Key set-up goes no deeper than this on any back end. */
 #define SET_KEY_STACK 4096
 
 static const struct {

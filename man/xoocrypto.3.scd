@@ -16,9 +16,10 @@ libxoocrypto holds the ciphers of *xoofs*(1) and their relatives. They take
 constant time, need no AES instructions, and use the CPU's vector instructions.
 The library needs no set-up. Its code has not been audited.
 
-Buffers need no alignment, and an empty one may be NULL. _out_ is either _in_ or
-does not overlap it. _length_ is the length of _in_: sealing writes the size of
-a tag more than that, and opening as much less.
+Buffers need no alignment, and an empty one may be NULL. _out_ may be _in_
+itself; otherwise an output overlaps no other buffer of the call. _length_ is the
+length of _in_: sealing writes the size of a tag more than that, and opening as
+much less.
 
 Freeing an object wipes it, and NULL may be freed. Objects lie in ordinary
 memory, which may be swapped. Threads may share a *struct xoo_wide*; any other
@@ -100,8 +101,11 @@ Authenticated encryption of a series of messages. Each tag also covers the
 earlier messages, so they open only in the order in which they were sealed. A
 failed opening leaves the session as it was.
 
-SANE adds 16 bytes to a message. A key and nonce must start only one sending
-session. _start_tag_, unless NULL, gets a tag over the nonce alone.
+SANE adds 16 bytes to a message. A key and nonce must serve only one series of
+messages. If both ends seal, each must first have opened all that the other has
+sealed: two messages sealed at the same point share a key stream. Where messages
+may cross, use a session with its own nonce for each direction. _start_tag_,
+unless NULL, gets a tag over the nonce alone.
 
 SANSE adds 32 bytes and needs no nonce. Sessions with equal messages so far give
 equal results.

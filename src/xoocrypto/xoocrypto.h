@@ -3,7 +3,8 @@
  * Throughout:
  *  - A function that returns int gives 0, -EINVAL for a size or use that the algorithm does not
  *    allow, -ENOMEM, or -EBADMSG for a forgery. One that makes an object gives NULL and sets errno.
- *  - Buffers need no alignment, and an empty one may be NULL. `out` is `in` or does not overlap it.
+ *  - Buffers need no alignment, and an empty one may be NULL.
+ *  - `out` may be `in` itself. Otherwise an output overlaps no other buffer of the call.
  *  - `length` is that of `in`. Sealing writes a tag's size more, and opening as much less.
  *  - If opening gives -EBADMSG, `out` is all zeros.
  *  - Freeing an object wipes it, and NULL may be freed. Threads may share only a const object.
@@ -75,7 +76,8 @@ int xoo_wbc_ae_open(void *out, const void *in, size_t length, const void *ad, si
 
 struct xoo_session;
 
-/* A key and nonce must start only one sending session. start_tag may be NULL. */
+/* A key and nonce must serve only one series of messages: if both ends seal, they take turns.
+ * start_tag may be NULL. */
 struct xoo_session *xoo_sane_new(const void *key, size_t key_size, const void *nonce,
                                  size_t nonce_size, unsigned char start_tag[XOO_SANE_TAG_SIZE]);
 struct xoo_session *xoo_sanse_new(const void *key, size_t key_size);
