@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "cli/message.h"
 #include "cli/mount_point.h"
@@ -61,6 +62,18 @@ static void hint_less_memory(const struct access *access)
                      mib, quoted(access->path));
 }
 
+/* A chmod of the mount point closes the volume's folder too, and outlasts the mount. */
+static void hint_closed_folder(const char *path)
+{
+        const mode_t needed = S_IRUSR | S_IXUSR;
+        struct stat st;
+
+        if (stat(path, &st) == 0 && S_ISDIR(st.st_mode) && st.st_uid == geteuid() &&
+            (st.st_mode & needed) != needed)
+                hint("the folder has the mode of the volume's root; run 'chmod u+rx %s'",
+                     quoted(path));
+}
+
 int access_report(const struct access *access, int fault_kind)
 {
         if (!fault_kind)
@@ -68,6 +81,9 @@ int access_report(const struct access *access, int fault_kind)
 
         say("%s: %s", access->path, access->volume.fault.text);
         switch (fault_kind) {
+        case FAULT_SYSTEM:
+                hint_closed_folder(access->path);
+                return EXIT_FAILED;
         case FAULT_MISSING:
                 hint_missing_config(access);
                 return EXIT_FAILED;
@@ -164,6 +180,13 @@ static int unlock_with_recovery_key(struct access *access, const struct secret_s
         return status;
 }
 
+/* With or without its hyphens, give or take a character. */
+static bool has_length_of_recovery_key(const struct secret *secret)
+{
+        return secret->length >= RECOVERY_KEY_SYMBOLS - 1 &&
+               secret->length <= RECOVERY_KEY_TEXT_SIZE;
+}
+
 /* Whoever has lost the password will type the recovery key where the password is asked for. */
 static int retry_as_recovery_key(struct access *access, int err)
 {
@@ -174,7 +197,8 @@ static int retry_as_recovery_key(struct access *access, int err)
                 recovery_key_parse(master, &symbols, access->secret.bytes, access->secret.length);
         if (result == RECOVERY_KEY_VALID)
                 err = unlock_with_master(&access->volume, master);
-        else if (result == RECOVERY_KEY_BAD_CHECK && err == FAULT_WRONG_SECRET)
+        else if (err == FAULT_WRONG_SECRET &&
+                 (result == RECOVERY_KEY_BAD_CHECK || has_length_of_recovery_key(&access->secret)))
                 fault_record(&access->volume.fault, FAULT_WRONG_SECRET,
                              "wrong password, or a recovery key with a typing error");
         sodium_memzero(master, sizeof(master));

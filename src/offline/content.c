@@ -9,13 +9,15 @@
 
 #define CHUNK_SIZE ((off_t)256 * 1024)
 
-ssize_t content_read(const struct content *content, void *buffer, size_t length, off_t offset)
+static ssize_t content_read(const struct content *content, void *buffer, size_t length,
+                            off_t offset)
 {
         return content->file ? file_read(content->file, buffer, length, offset)
                              : backing_read(content->fd, buffer, length, offset);
 }
 
-int content_write(const struct content *content, const void *data, size_t length, off_t offset)
+static int content_write(const struct content *content, const void *data, size_t length,
+                         off_t offset)
 {
         return content->file ? file_write(content->file, data, length, offset)
                              : backing_write(content->fd, data, length, offset, NULL);

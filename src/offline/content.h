@@ -9,10 +9,6 @@ struct content {
         int fd;                  /* of a plain file */
 };
 
-/* Returns less than length only at the end of the file. */
-ssize_t content_read(const struct content *content, void *buffer, size_t length, off_t offset);
-
-int content_write(const struct content *content, const void *data, size_t length, off_t offset);
 int content_truncate(const struct content *content, off_t size);
 
 struct extent {

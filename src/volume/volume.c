@@ -19,7 +19,7 @@ int volume_open(struct volume *volume, const char *path, enum volume_use use)
         return lock_volume(volume->root, use, &volume->fault);
 }
 
-void volume_relock(struct volume *volume)
+static void forget_keys(struct volume *volume)
 {
         for (size_t i = 0; i < MAX_PREVIOUS_KEYS; i++) {
                 keyset_free(volume->previous[i]);
@@ -34,7 +34,7 @@ void volume_relock(struct volume *volume)
 
 void volume_close(struct volume *volume)
 {
-        volume_relock(volume);
+        forget_keys(volume);
         if (volume->root >= 0)
                 close(volume->root);
         volume->root = -1;
@@ -143,12 +143,12 @@ static int adopt_master(struct volume *volume, const uint8_t master[MASTER_KEY_S
                 return fault_no_memory(&volume->fault);
 
         int err = unseal_masters(masters, &volume->config, master, &volume->fault);
-        volume_relock(volume);
+        forget_keys(volume);
         volume->masters = masters;
         if (!err && !derive_keysets(volume))
                 err = fault_no_memory(&volume->fault);
         if (err)
-                volume_relock(volume);
+                forget_keys(volume);
         return err;
 }
 

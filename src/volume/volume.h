@@ -40,9 +40,6 @@ int volume_load(struct volume *volume);
 int volume_unlock(struct volume *volume, const struct secret *secret);
 int volume_unlock_with_master(struct volume *volume, const uint8_t master[MASTER_KEY_SIZE]);
 
-/* Forgets the keys. */
-void volume_relock(struct volume *volume);
-
 /* Writes a first configuration with one slot, and leaves the volume unlocked. Copies that are in
  * the way are renamed, and counted in *set_aside. */
 int volume_create(struct volume *volume, const struct settings *settings,

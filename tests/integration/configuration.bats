@@ -329,3 +329,13 @@ go_back_beside_leftovers() {
         recover
         xoofs info --json "$VOL" | jq -e '.name_max == 48 and [.previous[].name_max] == [255]'
 }
+
+@test "a volume whose root was closed to its owner says how to open it" {
+        use_ordinary_user
+        make_volume
+        for mode in 300 600; do
+                chmod "$mode" "$VOL"
+                run -1 try_mount
+                contains "$output" "chmod u+rx $VOL"
+        done
+}

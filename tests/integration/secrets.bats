@@ -196,3 +196,13 @@ SAMPLE_KEY=54DV-8Z0D-G4R1-8Z1N-TNP3-VQXA-7V53-5TRQ-7QAD-20GK-4WAA-GXNB-T6SA-ATKW
         xoofs init --kdf-passes 1 --password-file "$PASSWORD" second
         contains "$(xoofs key list second)" ' 6 MiB'
 }
+
+@test "a recovery key with a slip, given as the password, is not only called a wrong password" {
+        make_volume
+        save_recovery_key
+        key=$(<recovery)
+        for slip in "${key:1}" "7$key" "U${key:1}"; do
+                run -3 opens --password-file - <<<"$slip"
+                contains "$output" 'typing error'
+        done
+}
