@@ -51,7 +51,8 @@ static bool add_option(char **list, bool wanted, const char *option)
 static char *kernel_options(const struct fs *fs)
 {
         const struct mount_options *options = fs->options;
-        char *list = NULL, *source;
+        char *list = NULL, *source, max_read[32];
+        (void)snprintf(max_read, sizeof(max_read), "max_read=%u", protocol_max_read());
         if (asprintf(&source, "fsname=%s", options->source) < 0)
                 return NULL;
 
@@ -59,6 +60,7 @@ static char *kernel_options(const struct fs *fs)
                 fuse_opt_add_opt_escaped(&list, source) == 0 &&
                 add_option(&list, options->generic && *options->generic, options->generic) &&
                 add_option(&list, true, "subtype=xoofs,default_permissions") &&
+                add_option(&list, true, max_read) &&
                 add_option(&list, true, options->suid ? "suid" : "nosuid") &&
                 add_option(&list, true, options->dev ? "dev" : "nodev") &&
                 add_option(&list, options->allow_other, "allow_other") &&

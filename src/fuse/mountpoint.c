@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define READAHEAD_KIB 4096
+#define READAHEAD_KIB 2048
 
 /* Asks the filesystem nothing. Returns 0 on failure. */
 static dev_t device_at(const char *path)

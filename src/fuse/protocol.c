@@ -62,6 +62,14 @@ int protocol_attach(struct fuse_session *session)
 
 #endif
 
+/* The kernel has two read-ahead windows under way at a time, and sends the reads of a window all at
+ * once. So reads smaller than a window put more cores to work on one file. An ordinary user's
+ * window is 128 KiB; root's is larger (see mountpoint_raise_readahead). */
+unsigned protocol_max_read(void)
+{
+        return (geteuid() == 0 ? 256 : 64) * 1024;
+}
+
 void protocol_negotiate(void *userdata, struct fuse_conn_info *connection)
 {
         const struct fs *fs = userdata;
@@ -79,6 +87,7 @@ void protocol_negotiate(void *userdata, struct fuse_conn_info *connection)
         /* This also turns off the library's defaults. Splicing would hide requests from
          * protocol_inspect, and gains nothing where every byte passes through a cipher. */
         connection->want = wanted & connection->capable;
+        connection->max_read = protocol_max_read();
         connection->max_write = REQUEST_MAX;
         connection->max_background = BACKGROUND_REQUESTS;
         connection->congestion_threshold = BACKGROUND_REQUESTS * 3 / 4;

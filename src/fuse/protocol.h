@@ -4,6 +4,9 @@
 
 #include "fuse/fs.h"
 
+/* The largest read that the kernel is to send. It must be given as a mount option too. */
+unsigned protocol_max_read(void);
+
 /* Call after mounting, before the first request. */
 int protocol_attach(struct fuse_session *session);
 
