@@ -64,7 +64,7 @@ static bool write_and_wait(const void *argument)
                 SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
         char path[48];
         (void)snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", *(const int *)argument);
-        int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_LARGEFILE);
+        int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_NONBLOCK | O_LARGEFILE); /* to read */
         return fd >= 0 && sync_file_range(fd, 0, 0, how) == 0;
 }
 

@@ -62,7 +62,9 @@ static int open_sectors(const struct hold *hold, uint64_t first, size_t count, u
                 size_t begin = i;
                 while (i < count && !is_blank(sectors + i * length, length))
                         i++;
-                int err = i > begin ? open_stored(hold, first + begin, i - begin, sectors + begin * length) : 0;
+                if (i == begin)
+                        continue;
+                int err = open_stored(hold, first + begin, i - begin, sectors + begin * length);
                 if (err)
                         return err;
         }
