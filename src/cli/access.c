@@ -231,8 +231,13 @@ bool misses_migration(const struct volume *volume)
         struct migration_progress progress;
         uint8_t id[MIGRATION_ID_SIZE];
 
+        if (volume->config.migrating)
+                return false;
+        if (migration_has_split_file(volume->root))
+                return true;
+
         /* A migration that was killed as it ended leaves a journal under the present keys. */
-        return !volume->config.migrating && migration_read_progress(volume->root, &progress) &&
+        return migration_read_progress(volume->root, &progress) &&
                !migration_identify(volume->root, volume->masters->present, &volume->config.settings,
                                    id);
 }
@@ -256,7 +261,7 @@ static int check_fit(const struct access *access)
 
         if (misses_migration(&access->volume))
                 return refuse_config(access, "does not know of the unfinished migration that "
-                                             "xoofs.journal belongs to");
+                                             "xoofs.journal or xoofs.part belongs to");
 
         int fit = fit_judge(&access->volume);
         switch (fit) {

@@ -60,8 +60,9 @@ static int find_settings(struct config *outline, const struct access *access,
         say("%s: a migration was under way, and this key opens only one side of it", access->path);
         hint("restore " CONFIG_NAME " from a backup made since the migration began");
         hint("failing that, copy the volume once for each recovery key, delete xoofs.journal from "
-             "the copies, and recover each: together they show all but the one large file that "
-             "xoofs.part belongs to");
+             "the copies, and recover each. If there is a xoofs.part, delete it from the copies "
+             "too: "
+             "the one large file of its size then shows zeros in place of its first part");
         return EXIT_FAILED;
 }
 

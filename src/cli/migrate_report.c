@@ -22,6 +22,9 @@ static void tell(void *context, enum migration_news news, const char *path, cons
         if (news == NEWS_LEFT_BEHIND)
                 say("%s: %s, so it stays under the old keys%s", path, text,
                     report->new_key ? " and is still exposed to the old password" : "");
+        else if (news == NEWS_ARCHIVE)
+                say("%s: %s; any of the volume's files in it stay under the old keys%s", path, text,
+                    report->new_key ? " and are still exposed to the old password" : "");
         else if (news != NEWS_STRAY || report->strays++ < STRAYS_NAMED)
                 say("%s: %s", path ? path : report->path, text);
 }
@@ -95,6 +98,11 @@ int judge_space(const struct migrate_report *report, const struct migration_plan
                 say("%s: what lies in %" PRIu64 " unreadable %s is not counted, but is converted",
                     report->path, plan->closed_directories,
                     PLURAL(plan->closed_directories, "directory", "directories"));
+        if (plan->inodes_needed > plan->inodes_free)
+                return fail(EXIT_FAILED,
+                            "%s: not enough space: the migration needs %" PRIu64
+                            " free inodes, and the filesystem has %" PRIu64,
+                            report->path, plan->inodes_needed, plan->inodes_free);
         if (plan->space_needed <= plan->space_free)
                 return 0;
 

@@ -81,6 +81,17 @@ off_t find_stored_page(const struct settings *settings, int fd, off_t position)
         return data > 0 && page_is_stored(fd, data) == 1 ? data : 0;
 }
 
+int copy_header_and_size(int from, int to)
+{
+        uint8_t header[HEADER_SIZE];
+        struct stat st;
+        ssize_t length = backing_read(from, header, sizeof(header), 0);
+        int err = length < 0 ? (int)length : or_errno(fstat(from, &st));
+        if (!err)
+                err = backing_write(to, header, (size_t)length, 0, NULL);
+        return err ? err : or_errno(ftruncate(to, st.st_size));
+}
+
 /* The new id file has the old one's name and size, so only its time tells a backup to copy it. */
 static void make_change_visible(int dir, int fd)
 {

@@ -29,6 +29,9 @@ off_t find_stored_page(const struct settings *settings, int fd, off_t position);
 /* Returns 1 if the page holds ciphertext, and 0 if it has become a hole. */
 int page_is_stored(int fd, off_t backing_offset);
 
+/* Gives an empty backing file another's header and size, and so makes it one hole. */
+int copy_header_and_size(int from, int to);
+
 /* A directory's id file is replaced in three steps: the caller syncs after the first. The new file
  * gets the directory's owner. Checking gives -EBADMSG if the file does not hold the id. */
 int id_file_stage(int dir, const struct keyset *keys, const struct dir_id *id, bool durable);

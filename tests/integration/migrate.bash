@@ -84,5 +84,5 @@ fill_mount() {
                 setfacl -d -m u:1234:rwx dir .
                 chmod 4750 dir/size-513
                 chmod 1777 empty
-                touch -h -d "2001-02-03 04:05:06.123456789" symlink fifo dir/size-* dir/sub dir .'
+                touch -h -d "2001-02-03 04:05:06.123456789" symlink fifo dir/size-* dir/sub dir d0* empty .'
 }

@@ -162,7 +162,6 @@ load migrate
 
         migrate --new-key --yes
         rsync -aHAX --delete "$VOL/" backup
-        diff -r --no-dereference -x '*' "$VOL" backup
         cmp "$VOL/xoofs.dir" backup/xoofs.dir
         VOL=$SCRATCH/backup volume_is_unchanged
 }
@@ -272,6 +271,77 @@ load migrate
         run -1 migrate --cipher xoofff-wbc
         contains "$output" "/file: an entry of this name exists under the target's keys too"
         cmp kept "$old"
+}
+
+@test "such an entry is kept even where the plan cannot see it" {
+        use_ordinary_user
+        fresh_mount
+        in_mount 'mkdir dir; echo first >dir/file'
+        unmount_volume
+        old=$(find "$VOL" -mindepth 2 -type f ! -name xoofs.dir)
+        cp -a "$old" kept
+        migrate --cipher adiantum
+        mount_volume
+        in_mount 'echo second >dir/file; chmod 300 dir'
+        unmount_volume
+        cp -a kept "$(find "$VOL" -mindepth 1 -type d -prune)/${old##*/}"
+
+        run -4 migrate --cipher xoofff-wbc
+        xoofs check --repair --password-file "$PASSWORD" "$VOL"
+        mount_volume
+        equal "$(in_mount 'chmod 700 dir; cat dir/* | sort')" $'first\nsecond'
+}
+
+@test "a default ACL that denies the owner does not stop an ordinary user" {
+        use_ordinary_user
+        fresh_mount
+        in_mount 'mkdir dir; echo a >dir/file; setfattr -n user.a -v b dir/file
+                  setfacl -d -m u::r-x dir'
+        remember_volume
+
+        migrate --cipher adiantum
+        volume_is_unchanged
+}
+
+@test "what could never be finished is refused before the start" {
+        use_ext4 16M -N 1000
+        fresh_mount
+        truncate -s 15900G "$MNT/huge"
+        unmount_volume
+        run -1 migrate --integrity --sector-size 512
+        contains "$output" '/huge: in the new layout it would be too large'
+
+        chattr +i "$(find "$VOL" -size +1G)"
+        run -1 migrate --cipher adiantum
+        contains "$output" '/huge: its backing entry is immutable'
+        chattr -i "$(find "$VOL" -size +1G)"
+
+        (cd "$DISK" && seq $(($(df --output=iavail . | tail -n 1) - 2)) | xargs touch)
+        run -1 migrate --cipher adiantum
+        contains "$output" 'free inodes'
+        equal "$(setting migration)" null
+}
+
+@test "the plan counts the directories that will grow" {
+        use_ext4 16M
+        fresh_mount
+        in_mount 'for dir in $(seq 10); do mkdir $dir; (cd $dir; touch $(seq 45)); done'
+        unmount_volume
+        before=$(du -sk "$VOL" | cut -f 1)
+
+        run -0 migrate --dry-run --cipher adiantum
+        contains "$output" 'Of that, kept: 80.0 KiB'
+        migrate --cipher adiantum
+        equal "$(du -sk "$VOL" | cut -f 1)" $((before + 80))
+}
+
+@test "a sync tool's archive is named as still exposed after a new key" {
+        make_volume
+        mkdir -p "$VOL/.stversions/old"
+
+        run -0 migrate --new-key --yes
+        contains "$output" '/.stversions: not part of the volume'
+        contains "$output" 'still exposed'
 }
 
 @test "every slot keeps working unless the key changes" {

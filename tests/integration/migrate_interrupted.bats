@@ -105,6 +105,30 @@ split_large_file() {
         volume_is_unchanged
 }
 
+@test "resuming a snapshot never touches the volume that has finished" {
+        split_large_file
+        mount -o remount,size=40M "$DISK"
+        cp -al "$VOL" "$DISK/snapshot"
+        part=$(stat -c %i "$VOL/xoofs.part")
+
+        migrate
+        equal "$(find "$VOL" -inum "$part")" ''
+        VOL=$DISK/snapshot run -137 migrate_until fallocate 2 signal=KILL
+        volume_is_unchanged
+        VOL=$DISK/snapshot migrate
+        VOL=$DISK/snapshot volume_is_unchanged
+}
+
+@test "the configuration from before is refused beside a half-converted file" {
+        split_large_file cp "$SCRATCH/disk/vol/xoofs.conf" earlier
+        cp earlier "$VOL/xoofs.conf"
+        rm "$VOL/xoofs.journal"
+
+        run -4 xoofs cat --password-file "$PASSWORD" "$VOL" large
+        contains "$output" 'does not know of the unfinished migration'
+        run -4 xoofs mount --password-file "$PASSWORD" "$VOL" "$MNT"
+}
+
 @test "an older duplicate of the split file keeps its own content" {
         duplicate() {
                 touch "$MNT/twin"

@@ -78,10 +78,9 @@ static int visit_stranger(struct migrator *m, struct directory *directory, const
                 return report(m, directory, entry, "it has lost its name");
 
         m->audit->needs_old_keys |= may_hold_ours;
-        m->result.strays++;
-        migrator_tell(m, NEWS_STRAY, directory, entry,
-                      may_hold_ours ? "not part of the volume; whatever it holds was not converted"
-                                    : "not part of the volume; left as it is");
+        m->result.strays += !may_hold_ours;
+        migrator_tell(m, may_hold_ours ? NEWS_ARCHIVE : NEWS_STRAY, directory, entry,
+                      "not part of the volume; left as it is");
         return 0;
 }
 

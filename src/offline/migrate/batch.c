@@ -72,7 +72,7 @@ static bool has_room(const struct migrator *m, size_t jobs, uint64_t bytes)
         const struct batch *batch = m->batch;
         if (batch->count + jobs == 1)
                 return true;
-        return batch->count + jobs <= MIN(MAX_JOBS * m->pace / FULL_PACE, m->inodes) &&
+        return batch->count + jobs <= MIN(MAX_JOBS * m->pace / FULL_PACE, m->free_inodes / 4) &&
                batch->directory_count + jobs <= batch->directory_limit &&
                batch->loans < MAX_LOANS &&
                (batch->count == 0 || batch->bytes + bytes <= migrator_step_size(m));
@@ -316,7 +316,7 @@ int batch_run(struct migrator *m)
         if (batch->count == 0)
                 return 0;
 
-        double began = migrator_clock();
+        double began = clock_seconds();
         int err = release_old(m, build_twins(m));
         for (size_t i = 0; i < batch->directory_count; i++)
                 err = first_of(err, directory_settle(m, batch->directories[i]));

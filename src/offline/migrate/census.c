@@ -1,22 +1,26 @@
 #include "offline/migrate/census.h"
 
 #include "offline/migrate/metadata.h"
-#include "offline/migrate/own_file.h"
-#include "offline/migrate/tour.h"
+#include "offline/migrate/obstacles.h"
 #include "store/convert.h"
 #include "store/layout.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#define ASIDE_SUFFIX ".left"
 #define MAX_STRANGERS 1024
-#define PROBE_FILE "xoofs.probe"
 
 /* For the journal, the configuration and the smallest step. */
 #define ROOM_TO_WORK MIB
+#define INODES_TO_WORK 8
+
+/* What a directory spends on an entry, besides its name. */
+#define LISTING_RECORD 12
 
 static off_t content_size(const struct migrator *m, const struct stat *st)
 {
@@ -66,65 +70,6 @@ uint64_t twin_space(const struct migrator *m, const struct stat *st, const char 
         if (is_sparse(m, st) && layout_changes(m))
                 space = MIN(2 * space, dense_space(m, &m->target, st));
         return space + (name_needs_side_file(&m->target, name) ? m->block : 0);
-}
-
-/* Leaves no trace, and where the filesystem allows, does not even touch the root. */
-static const struct disk_probe *probe_disk(struct migrator *m)
-{
-        struct disk_probe *probe = &m->census->probe;
-        int root = m->volume->root;
-        struct stat before, st;
-        if (probe->done || fstat(root, &before) < 0)
-                return probe;
-
-        /* If we cannot make a file, what follows fails anyway, or the root is only closed to us. */
-        *probe = (struct disk_probe){ true, true, geteuid(), getegid() };
-        int fd = openat(root, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-        bool named = fd < 0;
-        if (named)
-                fd = openat(root, PROBE_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-        if (fd < 0)
-                return probe;
-
-        if (fstat(fd, &st) == 0 && !(before.st_mode & S_ISGID)) {
-                probe->owner = st.st_uid;
-                probe->group = st.st_gid;
-        }
-        probe->can_punch =
-                fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 4096) == 0 ||
-                errno == ENOSPC || errno == EDQUOT;
-        close(fd);
-        if (named) {
-                unlinkat(root, PROBE_FILE, 0);
-                backing_set_times(root, (struct timespec[]){ before.st_atim, before.st_mtim });
-        }
-        return probe;
-}
-
-bool can_punch(struct migrator *m)
-{
-        return probe_disk(m)->can_punch;
-}
-
-/* A directory's times, and a copy's owner, can be set only by that owner. */
-static int check_owner(struct migrator *m, const struct directory *directory, const char *name,
-                       const struct stat *st)
-{
-        bool is_copied = S_ISREG(st->st_mode) || S_ISLNK(st->st_mode);
-        if (m->privileged || (!is_copied && !S_ISDIR(st->st_mode)))
-                return 0;
-
-        /* A backing store without owners shows one and the same on everything. */
-        if (st->st_uid != geteuid() && st->st_uid != probe_disk(m)->owner)
-                return migrator_refuse(m, directory, name,
-                                       "it belongs to another user, so only root can convert it",
-                                       -EPERM);
-        if (is_copied && st->st_gid != getegid() && !group_member(st->st_gid) &&
-            st->st_gid != probe_disk(m)->group)
-                return migrator_refuse(m, directory, name,
-                                       "you are not in its group, so only root can convert it",
-                                       -EPERM);
-        return 0;
 }
 
 struct member *member_new(struct directory *directory, const char *name)
@@ -220,6 +165,31 @@ static void count_content(struct migrator *m, const struct directory *directory,
         census->largest = MAX(census->largest, old);
 }
 
+static void count_name(struct migrator *m, struct directory *directory, const struct found *found)
+{
+        bool had_side_file = name_needs_side_file(&m->old.keys->settings, found->name);
+        bool gets_side_file = name_needs_side_file(&m->target, found->name);
+        if (gets_side_file && !had_side_file) {
+                m->census->plan.growth += m->block;
+                m->census->plan.inodes_needed++;
+        }
+        directory->listing_bytes +=
+                (2U + had_side_file + gets_side_file) * (LISTING_RECORD + strlen(found->entry));
+}
+
+/* A directory holds its entries beside their twins for a while, and on most filesystems it never
+ * shrinks again. Once it outgrows a block, it has an index, and its blocks are two thirds full. */
+static int count_listing(struct migrator *m, struct directory *directory)
+{
+        uint64_t bytes = directory->listing_bytes, present = allocated(&directory->st);
+        if (present > 0 && bytes > m->block) {
+                uint64_t grown = roundup(bytes * 3 / 2, m->block) + m->block;
+                m->census->plan.growth += grown - MIN(grown, present);
+        }
+        directory->listing_bytes = 0;
+        return 0;
+}
+
 static int recover_file(struct migrator *m, struct directory *directory, const struct found *found,
                         struct stat *st)
 {
@@ -243,16 +213,14 @@ static int visit_old(struct migrator *m, struct directory *directory, const stru
         int err = backing_stat(directory->fd, found->entry, &st);
         if (err)
                 return migrator_fail(m, directory, found->name, "look at it", err);
-        err = check_owner(m, directory, found->name, &st);
+        err = refuse_obstacle(m, directory, found, &st);
         if (!err && S_ISREG(st.st_mode))
                 err = recover_file(m, directory, found, &st);
         if (err)
                 return err;
 
         plan->entries++;
-        if (name_needs_side_file(&m->target, found->name) &&
-            !name_needs_side_file(&m->old.keys->settings, found->name))
-                plan->growth += m->block;
+        count_name(m, directory, found);
         if (!S_ISREG(st.st_mode) && !S_ISLNK(st.st_mode))
                 return 0;
 
@@ -262,12 +230,33 @@ static int visit_old(struct migrator *m, struct directory *directory, const stru
         return names < 0 ? (int)names : 0;
 }
 
-/* Before a migration has begun, such an entry is not a twin of ours: it was left by an earlier
- * migration away from the very same keys, or came back from a backup. It must not be discarded. */
+/* Too late to refuse: the plan could not look into this directory. Under a name with a suffix the
+ * entry is kept, and repair takes it for a conflict copy. */
+static int set_aside(struct migrator *m, struct directory *directory, const struct found *found)
+{
+        char aside[NAME_MAX + sizeof(ASIDE_SUFFIX)];
+        struct stat st;
+        (void)snprintf(aside, sizeof(aside), "%s" ASIDE_SUFFIX, found->entry);
+
+        int err = backing_stat(directory->fd, aside, &st) == 0
+                          ? -EEXIST
+                          : directory_begin_change(m, directory);
+        if (!err)
+                err = or_errno(renameat(directory->fd, found->entry, directory->fd, aside));
+        if (!err)
+                err = backing_sync_dir(directory->fd);
+        int settled = directory_settle(m, directory);
+        return migrator_fail(m, directory, found->name, "set an older form of it aside",
+                             err ? err : settled);
+}
+
+/* Before anything has been converted, such an entry is not a twin of ours: it was left by an
+ * earlier migration away from the very same keys, or came back from a backup. It must not be
+ * discarded. */
 static int visit_new(struct migrator *m, struct directory *directory, const struct found *found)
 {
         m->census->may_have_twins = true;
-        if (m->volume->config.migrating)
+        if (m->volume->config.migrating && !m->untouched)
                 return 0;
 
         struct stored_name old;
@@ -275,6 +264,8 @@ static int visit_new(struct migrator *m, struct directory *directory, const stru
         directory_encode(directory, &m->old, found->name, &old);
         if (backing_stat(directory->fd, old.entry, &st) == -ENOENT)
                 return 0;
+        if (m->journal)
+                return set_aside(m, directory, found);
         return migrator_refuse(m, directory, found->name,
                                "an entry of this name exists under the target's keys too; "
                                "'xoofs check --repair' sorts that out, or else rename this one",
@@ -345,7 +336,10 @@ static void add_up_space(struct migrator *m)
                 }
         }
 
+        count_listing(m, m->root);
+        plan->inodes_needed += plan->shared_files + INODES_TO_WORK;
         plan->space_free = migrator_measure_space(m);
+        plan->inodes_free = m->free_inodes;
         plan->cannot_punch = census->largest > m->budget && !can_punch(m);
         plan->largest_whole = plan->cannot_punch ? census->largest : 0;
         plan->space_needed = plan->growth + plan->shared_bytes + plan->largest_whole + ROOM_TO_WORK;
@@ -353,9 +347,9 @@ static void add_up_space(struct migrator *m)
 
 int census_take(struct migrator *m)
 {
-        static const struct itinerary itinerary = { .enter = enter,
-                                                    .visit = visit,
-                                                    .pass_over = pass_over };
+        static const struct itinerary itinerary = {
+                .enter = enter, .visit = visit, .leave = count_listing, .pass_over = pass_over
+        };
 
         census_free(m);
         struct census *census = m->census = calloc(1, sizeof(*census));

@@ -37,13 +37,6 @@ struct census {
         char **strangers;
         size_t stranger_count;
         bool many_strangers;
-
-        /* What a new file gets for an owner, and whether it can be punched. Found when needed. */
-        struct disk_probe {
-                bool done, can_punch;
-                uid_t owner;
-                gid_t group;
-        } probe;
 };
 
 /* Sets m->census, in place of an earlier one. */
@@ -59,8 +52,6 @@ uint64_t data_bytes(const struct migrator *m, const struct stat *st);
 
 /* About how much space the twin of an old entry takes, with its name. */
 uint64_t twin_space(const struct migrator *m, const struct stat *st, const char *name);
-
-bool can_punch(struct migrator *m);
 
 /* Whether an entry that stays behind may need the side file of this old entry. */
 bool side_file_is_wanted(const struct migrator *m, const char *entry);

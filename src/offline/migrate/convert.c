@@ -3,6 +3,7 @@
 #include "offline/migrate/batch.h"
 #include "offline/migrate/crew.h"
 #include "offline/migrate/metadata.h"
+#include "offline/migrate/obstacles.h"
 #include "offline/migrate/split.h"
 #include "offline/migrate/tour.h"
 #include "store/convert.h"

@@ -126,6 +126,14 @@ int directory_unlock(struct migrator *m, struct directory *directory)
         return migrator_fail(m, directory, NULL, "make it writable", err);
 }
 
+int directory_begin_change(struct migrator *m, struct directory *directory)
+{
+        int err = directory_note(m, directory);
+        if (!err)
+                err = migrator_save_journal(m);
+        return err ? err : directory_unlock(m, directory);
+}
+
 int directory_settle(struct migrator *m, struct directory *directory)
 {
         const struct stat *st = &directory->st;

@@ -17,6 +17,7 @@ struct directory {
         struct dir_id id;
         bool under_old_name;
         bool in_batch;
+        uint64_t listing_bytes; /* for the census: what its entries and their twins take in it */
 
         /* While it is pinned. */
         int fd;
@@ -48,6 +49,9 @@ int directory_pin_parent(struct migrator *m, struct directory *child);
 int directory_note(struct migrator *m, struct directory *directory);
 int directory_unlock(struct migrator *m, struct directory *directory);
 int directory_settle(struct migrator *m, struct directory *directory);
+
+/* All the steps before the change, for one directory on its own. */
+int directory_begin_change(struct migrator *m, struct directory *directory);
 
 /* Puts back what an interrupted run noted of an entry, if anything, and updates st. */
 int recover_from_note(struct migrator *m, const struct tag *path, int fd, struct stat *st);

@@ -191,17 +191,26 @@ static int build_copy(struct migrator *m, struct job *job, uint8_t *buffer)
         return build_file(m, job, fd, buffer);
 }
 
+static bool looks_finished(const struct stat *twin, const struct job *job)
+{
+        const struct stat *old = &job->st;
+        mode_t lent = lent_permissions(job);
+        return (twin->st_mode | lent) == (old->st_mode | lent) && twin->st_uid == old->st_uid &&
+               twin->st_gid == old->st_gid && twin->st_mtime == old->st_mtime &&
+               twin->st_mtim.tv_nsec == old->st_mtim.tv_nsec;
+}
+
 /* A twin with further names may be the only form of those, so a fresh copy would split a group of
- * hard links. It is kept if it compares equal. */
+ * hard links. It is kept if it is equal already: one of those names may lie in a snapshot. */
 static int adopt_twin(struct migrator *m, struct job *job, uint8_t *buffer)
 {
         struct stat st;
         int err = backing_stat(job->directory->fd, job->twin.entry, &st);
         if (err)
                 return err;
-        if (st.st_nlink < 2 || (st.st_mode ^ job->st.st_mode) & S_IFMT)
+        if (st.st_nlink < 2 || !looks_finished(&st, job))
                 return MISMATCH;
-        err = copy_inode_to_twin(m, job, lent_permissions(job));
+        err = job->note ? copy_inode_to_twin(m, job, lent_permissions(job)) : 0;
         return err ? err : compare(m, job, buffer);
 }
 

@@ -133,6 +133,9 @@ int attributes_copy(const struct migrator *m, int from, int to, bool inherits_ac
                 return -errno;
 
         int has_acl = each_attribute(m, from, to, buffer, copy_one, NULL);
+        /* The umask or a default ACL may have kept the new file from being writable. */
+        if (has_acl == -EACCES && backing_chmod(to, S_IRUSR | S_IWUSR) == 0)
+                has_acl = each_attribute(m, from, to, buffer, copy_one, NULL);
         if (has_acl <= 0)
                 return has_acl;
         ssize_t length = get_stored(from, XATTR_ACL_ACCESS, buffer);
@@ -282,11 +285,7 @@ int directory_attributes_recover(struct migrator *m, struct directory *directory
         if (!stash->name[0] || !tags_equal(&stash->path, &directory->tag))
                 return 0;
 
-        int err = directory_note(m, directory);
-        if (!err)
-                err = migrator_save_journal(m);
-        if (!err)
-                err = directory_unlock(m, directory);
+        int err = directory_begin_change(m, directory);
         if (!err)
                 err = put_back_stash(m, directory->fd);
         int settled = directory_settle(m, directory);

@@ -5,7 +5,7 @@
 #include "offline/migrate/directory.h"
 
 /* Gives a new file the old one's attributes, under the new keys, and no ACL but the old one's.
- * What does not decipher is copied as it is. The new file must be writable. */
+ * What does not decipher is copied as it is. */
 int attributes_copy(const struct migrator *m, int from, int to, bool inherits_acl, uint8_t *buffer);
 
 /* Gives MISMATCH if the new file lacks one, or has another value. */

@@ -114,6 +114,7 @@ int migrator_begin(struct migrator *m, const struct slot_request *new_key)
         journal_remove(root);
 
         /* After a failure the configuration may record the migration all the same. */
+        m->untouched = true;
         err = volume_begin_migration(m->volume, &m->target, new_key) ? -ECANCELED : 0;
         root_restore(root);
         return err;
@@ -137,6 +138,8 @@ static int open_journal(struct migrator *m)
                                        err);
         if (err && err != -ENOENT)
                 return migrator_fail(m, NULL, NULL, "read " JOURNAL_FILE, err);
+
+        m->untouched |= !err && m->journal->head.progress.entries_total == 0;
 
         /* What a killed run left in memory must be durable before we build on it. */
         if (!err && syncfs(root) < 0)
@@ -180,7 +183,11 @@ static int prepare(struct migrator *m)
         if (err)
                 return err;
 
+        /* The notes must go before a new inode can get the number of one that they name. */
         journal_drop_unclaimed(m->journal);
+        err = m->journal->note_count ? migrator_sync(m) : 0;
+        if (err)
+                return err;
         migrator_measure_space(m);
         start_progress(m);
         return migrator_save_journal(m);
@@ -210,13 +217,13 @@ int migrator_run(struct migrator *m, struct migration_result *result)
         struct audit audit = { 0 };
         m->audit = &audit;
 
-        double began = migrator_clock();
+        double began = clock_seconds();
         int err = prepare(m);
         if (!err)
                 err = convert_all(m);
         m->audit = NULL;
         *result = m->result;
-        result->seconds = migrator_clock() - began;
+        result->seconds = clock_seconds() - began;
 
         forget_tree(m);
         root_restore(root);

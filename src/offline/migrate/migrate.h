@@ -14,6 +14,7 @@
 enum migration_news {
         NEWS_FAILURE,     /* why the migration cannot go on */
         NEWS_LEFT_BEHIND, /* ciphertext that stays under the old keys */
+        NEWS_ARCHIVE,     /* a stray that may hold such ciphertext */
         NEWS_STRAY,       /* someone else's file, which stays as it is */
 };
 
@@ -30,6 +31,7 @@ struct migration_observer {
 struct migration_plan {
         uint64_t entries, bytes;
         uint64_t space_needed, space_free;
+        uint64_t inodes_needed, inodes_free;
         uint64_t growth;             /* of space_needed: what the new layout keeps */
         uint64_t shared_files;       /* have hard links outside the volume */
         uint64_t shared_bytes;       /* of space_needed: their copies */

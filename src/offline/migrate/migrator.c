@@ -9,7 +9,6 @@
 #include <sys/param.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
-#include <time.h>
 #include <unistd.h>
 
 #define CIFS_MAGIC 0xFF534D42
@@ -46,7 +45,7 @@ uint64_t migrator_measure_space(struct migrator *m)
         /* Zero totals mean that the filesystem does not count. */
         uint64_t space = disk.f_blocks ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
         m->budget = MIN(MAX(space / 2, BUDGET_LEAST), BUDGET_MOST);
-        m->inodes = disk.f_files ? MAX(disk.f_favail / 4, 1) : UINT64_MAX;
+        m->free_inodes = disk.f_files ? disk.f_favail : UINT64_MAX;
         return space;
 }
 
@@ -55,16 +54,9 @@ uint64_t migrator_step_size(const struct migrator *m)
         return MIN(m->budget, BUDGET_MOST * m->pace / FULL_PACE);
 }
 
-double migrator_clock(void)
-{
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 void migrator_adjust_pace(struct migrator *m, double began)
 {
-        double seconds = migrator_clock() - began;
+        double seconds = clock_seconds() - began;
         if (seconds < QUICK_STEP_SECONDS)
                 m->pace = MIN(2 * m->pace, FULL_PACE);
         else if (seconds > SLOW_STEP_SECONDS)

@@ -5,6 +5,7 @@
 #include "offline/inode_map.h"
 #include "offline/migrate/journal.h"
 #include "offline/migrate/migrate.h"
+#include "volume/clock.h"
 
 #include <errno.h>
 
@@ -43,12 +44,20 @@ struct migrator {
         struct audit *audit;
         struct inode_map damaged; /* old entries that stay, each with the reason */
 
+        bool untouched;  /* nothing has been converted yet, so there is no twin */
         bool privileged; /* modes do not bind us */
         bool sync_each;  /* syncfs does not reach the backing store's disk */
         unsigned block;  /* the backing store's unit of space */
         uint64_t budget; /* for the next step, in bytes */
-        uint64_t inodes; /* and in new entries */
+        uint64_t free_inodes;
         unsigned pace;
+
+        /* What a new file gets for an owner, and whether it can be punched. Found when needed. */
+        struct disk_probe {
+                bool done, can_punch;
+                uid_t owner;
+                gid_t group;
+        } probe;
 
         struct migration_progress progress;
         struct migration_result result;
@@ -65,7 +74,6 @@ uint64_t migrator_measure_space(struct migrator *m);
 uint64_t migrator_step_size(const struct migrator *m);
 
 /* Steps are kept short, since a stop has to wait for the one under way. */
-double migrator_clock(void);
 void migrator_adjust_pace(struct migrator *m, double began);
 
 /* Makes everything so far durable. */

@@ -127,6 +127,11 @@ void root_restore(int root)
                 restore_from(root, &kept);
 }
 
+bool migration_has_split_file(int root)
+{
+        return own_file_exists(root, PART_FILE);
+}
+
 bool migration_left_traces(int root)
 {
         return own_file_exists(root, ROOT_FILE);

@@ -51,6 +51,12 @@ static bool is_in_snapshot(const struct split *split)
         return fstat(split->old.fd, &st) < 0 || st.st_nlink > split->group->count;
 }
 
+static bool has_other_names(int part)
+{
+        struct stat st;
+        return fstat(part, &st) < 0 || st.st_nlink > 1;
+}
+
 static int move_boundary(struct split *split, off_t boundary)
 {
         struct part_record *record = split->record;
@@ -77,7 +83,7 @@ static int punch_old(struct split *split)
 /* Drops what lies in the part file past the boundary: nothing there has been verified. */
 static int punch_part(struct split *split)
 {
-        if (is_in_snapshot(split))
+        if (has_other_names(split->part.fd))
                 return 0;
         return punch(&split->part, split->record->boundary, split->record->size);
 }
@@ -132,7 +138,7 @@ static int go_forward(struct split *split)
 
         int err = punch_part(split);
         while (!err && record->boundary < record->size) {
-                double began = migrator_clock();
+                double began = clock_seconds();
                 err = record->boundary ? punch_old(split) : 0;
                 if (err)
                         break;
@@ -276,6 +282,55 @@ static int begin(struct split *split)
         return err ? err : own_file_publish(m->volume->root, STAGED_PART, PART_FILE);
 }
 
+/* An unfinished part file with a second name is shared with a snapshot. That may have been migrated
+ * to its end, and then this inode is a live file there: it is only read, and we go on with a copy.
+ */
+static int copy_shared_part(struct split *split, int path)
+{
+        struct migrator *m = split->m;
+        int from = backing_reopen(&m->new, path, O_RDONLY);
+        if (from < 0)
+                return from;
+        int to = own_file_create(m->volume->root, STAGED_PART);
+        struct store_file shared;
+        file_init(&shared, &m->new, m->new.keys, from);
+        file_init(&split->part, &m->new, m->new.keys, to);
+
+        int err = to < 0 ? to : copy_header_and_size(from, to);
+        if (!err)
+                err = inode_copy(to, split->st, OWNER_READ_WRITE);
+        if (!err) {
+                struct stream stream = {
+                        .m = m, .from = &shared, .to = &split->part, .size = split->record->size
+                };
+                off_t reached = move_window(&stream, (struct extent){ 0, split->record->boundary },
+                                            UINT64_MAX);
+                err = reached == DAMAGED ? -EIO : (int)MIN(reached, 0);
+        }
+        if (!err)
+                err = part_is_recorded(m, to) ? file_sync(&split->part, false) : MISMATCH;
+        if (!err)
+                err = own_file_publish(m->volume->root, STAGED_PART, PART_FILE);
+        if (err)
+                unlinkat(m->volume->root, STAGED_PART, 0);
+        file_destroy(&shared);
+        close(from);
+        return err;
+}
+
+static int open_own_part(struct split *split, int path)
+{
+        struct migrator *m = split->m;
+
+        /* It may have been given its true mode just before the crash. */
+        int err = inode_copy(path, split->st, OWNER_READ_WRITE);
+        int fd = err ? err : backing_reopen(&m->new, path, O_RDWR);
+        file_init(&split->part, &m->new, m->new.keys, fd);
+        if (fd < 0)
+                return fd;
+        return part_is_recorded(m, fd) ? 0 : STATE_IS_WRONG;
+}
+
 static int resume(struct split *split)
 {
         struct migrator *m = split->m;
@@ -290,19 +345,14 @@ static int resume(struct split *split)
                 return err ? err : begin(split);
         }
 
-        /* It may have been given its true mode just before the crash. */
         int path = own_file_open(m->volume->root, PART_FILE, O_PATH);
         if (path < 0)
                 return path;
-        int err = inode_copy(path, split->st, OWNER_READ_WRITE);
-        int fd = err ? err : backing_reopen(&m->new, path, O_RDWR);
-        close(path);
-        file_init(&split->part, &m->new, m->new.keys, fd);
-        if (fd < 0)
-                return fd;
-
         record->inode = split->st->st_ino;
-        return part_is_recorded(m, fd) ? 0 : STATE_IS_WRONG;
+        int err =
+                has_other_names(path) ? copy_shared_part(split, path) : open_own_part(split, path);
+        close(path);
+        return err;
 }
 
 int split_end(struct migrator *m)

@@ -16,6 +16,9 @@ bool migration_read_progress(int root, struct migration_progress *progress);
 
 bool migration_has_journal(int root);
 
+/* Whether a large file is half converted. Without the migration's keys it would read as zeros. */
+bool migration_has_split_file(int root);
+
 /* Whether the journal is that of a migration to these settings and this master key. If so, gives
  * the migration's id. For rebuilding a lost configuration. */
 bool migration_identify(int root, const uint8_t master[MASTER_KEY_SIZE],
