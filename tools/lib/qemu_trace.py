@@ -37,8 +37,10 @@ class MarkedCalls:
         usage = subprocess.run([self.qemu, "-h"], capture_output=True, text=True, check=False)
         step = "-one-insn-per-tb" if "-one-insn-per-tb" in usage.stdout else "-singlestep"
         options = [step, "-d", f"{items},nochain", "-D", "/dev/stdout"]
-        # A newer qemu lets the host place a 64-bit stack, and two runs must agree on addresses.
-        command = ["setarch", "-R", str(self.qemu), *options, str(self.path), *arguments]
+        if self.arch == "arm64":
+            # Two runs must agree on addresses. Without a reserved range, the host places the stack.
+            options += ["-R", "4G"]
+        command = [str(self.qemu), *options, str(self.path), *arguments]
         with (
             secrets.open("rb") as source,
             subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, text=True) as qemu,
