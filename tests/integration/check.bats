@@ -355,6 +355,7 @@ has_previous_keys() {
 }
 
 @test "a sector that the disk cannot read is told apart from a damaged one" {
+        require_root "to trace a process that forbids it"
         random_file plain/file 20000
         fill_volume
         # The first read is of the header.
@@ -363,6 +364,7 @@ has_previous_keys() {
 }
 
 @test "a side file that the disk cannot read just now is not taken for a lost name" {
+        require_root "to trace a process that forbids it"
         touch "plain/$LONG" plain/other
         fill_volume
         ONLY_ON=$(side_file "$(backing "$LONG")") run -1 injecting pread64:error=EIO check --repair
