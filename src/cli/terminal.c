@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -29,6 +30,22 @@ static int open_terminal(void)
         return fd < 0 ? -ENXIO : fd;
 }
 
+/* Returns false if a signal came. They are blocked up to the wait itself, since one that came just
+ * before it would leave us waiting. */
+static bool wait_for_line(int fd)
+{
+        sigset_t blocked, before;
+
+        sigemptyset(&blocked);
+        for (size_t i = 0; i < INTERRUPTION_COUNT; i++)
+                sigaddset(&blocked, interruptions[i]);
+        pthread_sigmask(SIG_BLOCK, &blocked, &before);
+        if (!caught)
+                ppoll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, NULL, &before);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        return !caught;
+}
+
 /* Signals are held until echo is back on. Without SA_RESTART they end the read. */
 static int read_unseen(struct secret *secret, int fd, const char *prompt)
 {
@@ -49,7 +66,7 @@ static int read_unseen(struct secret *secret, int fd, const char *prompt)
         int err = tcsetattr(fd, TCSADRAIN, &quiet) < 0 ? -errno : 0;
         if (!err) {
                 dprintf(fd, "%s", prompt);
-                err = caught ? -EINTR : secret_read_line(secret, fd);
+                err = wait_for_line(fd) ? secret_read_line(secret, fd) : -EINTR;
                 tcsetattr(fd, TCSADRAIN, &normal);
                 dprintf(fd, "\n");
         }

@@ -158,7 +158,10 @@ SAMPLE_KEY=54DV-8Z0D-G4R1-8Z1N-TNP3-VQXA-7V53-5TRQ-7QAD-20GK-4WAA-GXNB-T6SA-ATKW
 
 @test "Ctrl-C and Ctrl-D at a prompt leave the terminal as it was" {
         make_volume
-        run -130 converse 'Password for' $'\x03' -- "$XOOFS" passwd "$VOL"
+        # Several times, as the signal may come before or after the read has begun.
+        for _ in {1..10}; do
+                run -130 converse 'Password for' $'\x03' -- "$XOOFS" passwd "$VOL"
+        done
         run -3 converse 'Password for' $'\x04' -- "$XOOFS" passwd "$VOL"
 }
 
