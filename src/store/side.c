@@ -160,12 +160,15 @@ int side_write_name(const struct store *store, int dir, const struct stored_name
         struct side_file file = side_file_of(name->entry);
         char present[STORED_NAME_MAX + 1];
         int err = side_read_name(store, dir, name->entry, present);
-        if (err == -ENOENT || err == -EBADMSG)
-                return write_small(dir, file.name, name->side, strlen(name->side),
-                                   REPLACE | (durable ? DURABLE : 0));
 
-        /* Whoever wrote it may have been killed before the sync. */
-        return !err && durable ? sync_small(store, dir, file.name) : err;
+        /* Whoever wrote it may have been killed before the sync. Another mount of a shared folder
+         * may also remove it at any moment. */
+        if (!err && durable)
+                err = sync_small(store, dir, file.name);
+        if (err != -ENOENT && err != -EBADMSG)
+                return err;
+        return write_small(dir, file.name, name->side, strlen(name->side),
+                           REPLACE | (durable ? DURABLE : 0));
 }
 
 void side_remove_name(int dir, const char *entry)
