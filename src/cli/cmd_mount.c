@@ -15,6 +15,7 @@
 #include "cli/mount_point.h"
 #include "cli/mount_settings.h"
 #include "fuse/mount.h"
+#include "store/backing.h"
 #include "volume/guarded.h"
 
 struct request {
@@ -68,8 +69,7 @@ static int check_empty(const struct request *request)
         if (!folder)
                 return fail(EXIT_FAILED, "%s: cannot be a mount point: %s", request->point_name,
                             strerror(errno));
-        while ((entry = readdir(folder)) &&
-               (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+        while ((entry = readdir(folder)) && is_dot_or_dot_dot(entry->d_name))
                 continue;
 
         int status = entry ? EXIT_FAILED : 0;

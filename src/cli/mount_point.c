@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "store/backing.h"
 #include "volume/lock.h"
 
 /* A daemon's mark is this plus its process id, clear of the marks of a volume. */
@@ -16,13 +17,10 @@
 
 int mount_point_resolve(char resolved[PATH_MAX], const char *path)
 {
-        char link[32];
-
         int fd = open(path, O_PATH | O_CLOEXEC);
         if (fd < 0)
                 return -errno;
-        snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-        ssize_t length = readlink(link, resolved, PATH_MAX - 1);
+        ssize_t length = readlink(fd_path(fd).text, resolved, PATH_MAX - 1);
         close(fd);
 
         if (length < 0)
