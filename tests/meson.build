@@ -1,5 +1,5 @@
 if cmocka.found()
-  foreach layer : ['crypto', 'arm', 'aarch64', 'volume', 'store', 'migrate']
+  foreach layer : ['util', 'crypto', 'arm', 'aarch64', 'volume', 'store', 'migrate']
     subdir('unit' / layer)
   endforeach
   subdir('integration')

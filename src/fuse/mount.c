@@ -260,6 +260,10 @@ int mount_serve(struct store *store, const struct mount_options *options)
         /* glibc would raise this after the first large listing, and then keep the memory of
          * others. */
         mallopt(M_MMAP_THRESHOLD, (int)REQUEST_MAX);
+
+        /* What one thread frees must serve the others: a migration replaces every name that the
+         * workers have cached. */
+        mallopt(M_ARENA_MAX, 1);
 #endif
 
         int signals = catch_signals();

@@ -21,10 +21,11 @@ void inode_unref_many(struct inode *inode, uint64_t count);
 struct store *inode_store(const struct inode *inode);
 mode_t inode_type(const struct inode *inode);
 
-/* In a mount, this is unique among the files that exist, and stays for as long as the mount. */
+/* In a mount, this is unique among the files that exist. Once shown, it stays for as long as the
+ * mount. */
 uint64_t inode_number(const struct inode *inode);
 
-/* Before a program learns of the inode. A migration spends memory on keeping only such numbers. */
+/* Before a program learns of the inode. */
 void inode_show_number(const struct inode *inode);
 
 /* Tells the inode from earlier ones at the same address. */

@@ -68,6 +68,32 @@ void table_end_orphanhood(struct inode *inode)
         inode->is_orphan = false;
 }
 
+uint64_t table_name_key(const struct inode *parent, const char *entry)
+{
+        return hash_of(parent->store->table, parent->node.key, entry, strlen(entry));
+}
+
+/* Takes the number that was drawn for a name, if there is one. */
+static uintptr_t take_drawn(const struct inode *parent, const char *entry)
+{
+        struct hash_table *drawn = &parent->store->table->drawn_numbers;
+        uintptr_t number = drawn->count ? map_get(drawn, table_name_key(parent, entry)) : 0;
+        if (number)
+                map_put(drawn, table_name_key(parent, entry), 0);
+        return number;
+}
+
+/* A migration meets every file, and must not leave a number behind for each. A directory keeps its
+ * number, by which the walk knows it. */
+static void forget_link(struct link *link)
+{
+        const struct inode *inode = link->inode;
+        hash_remove(&inode->store->table->links, &link->node);
+        if (table_draws_numbers(inode->store) && !S_ISDIR(inode->type) &&
+            !table_has_shown_number(inode))
+                take_drawn(link->parent, link->entry);
+}
+
 /* A loop and not a recursion, since freeing an inode can free any depth of ancestors. */
 void table_unref(struct inode *inode, uint64_t count)
 {
@@ -77,7 +103,7 @@ void table_unref(struct inode *inode, uint64_t count)
                 if ((inode->references -= count) == 0) {
                         for (struct link *link = LIST_FIRST(&inode->links); link;
                              link = LIST_NEXT(link, siblings)) {
-                                hash_remove(&table->links, &link->node);
+                                forget_link(link);
                                 link->node.next = unused;
                                 unused = &link->node;
                         }
@@ -159,21 +185,6 @@ void table_disown(struct inode *inode)
                 table_drop_link(link);
         }
         inode->link_count = 0;
-}
-
-uint64_t table_name_key(const struct inode *parent, const char *entry)
-{
-        return hash_of(parent->store->table, parent->node.key, entry, strlen(entry));
-}
-
-/* Takes the number that was drawn for a name, if there is one. */
-static uintptr_t take_drawn(const struct inode *parent, const char *entry)
-{
-        struct hash_table *drawn = &parent->store->table->drawn_numbers;
-        uintptr_t number = drawn->count ? map_get(drawn, table_name_key(parent, entry)) : 0;
-        if (number)
-                map_put(drawn, table_name_key(parent, entry), 0);
-        return number;
 }
 
 void table_unlink(struct inode *parent, const char *entry)
@@ -429,7 +440,7 @@ void table_close(struct store *store)
         hash_clear(&table->moved_offsets, free);
         hash_clear(&table->conflicts, free);
         hash_clear(&table->reported, free);
-        hash_clear(&table->renumbered, free);
+        number_map_clear(&table->renumbered);
         free(table->shown);
         free(table);
         store->table = NULL;

@@ -7,6 +7,7 @@
 
 #include "store/backing_fd.h"
 #include "util/hash_table.h"
+#include "util/number_map.h"
 
 #include <sys/stat.h>
 
@@ -96,7 +97,8 @@ struct inode_table {
         uint32_t generation;
         uint8_t hash_key[16];
 
-        /* Where backing numbers do not last: ours, by name, for as long as the mount. */
+        /* Where backing numbers do not last: ours, by name, for as long as the mount once a program
+         * has seen them. */
         struct hash_table drawn_numbers;
         uintptr_t last_number;
 
@@ -107,10 +109,10 @@ struct inode_table {
         struct hash_table moved_offsets;       /* for readdir.c */
         struct hash_table conflicts, reported; /* for alias.c */
 
-        /* Where backing numbers last: those that stand for others since a migration, and a bit for
-         * each number that a program may have seen. */
-        struct hash_table renumbered;
-        atomic_uchar *shown;
+        /* Where backing numbers last: those that stand for others since a migration. */
+        struct number_map renumbered;
+
+        atomic_uchar *shown; /* a bit for each number that a program may have seen */
 
         bool has_made_linkable;
         struct gate gate;
@@ -227,12 +229,18 @@ uint64_t table_number_of(const struct store *store, dev_t device, ino_t ino);
 /* For table_supplant: has the heir's backing inode show under the inode's number. */
 void table_pass_number_on(struct inode *inode, struct inode *heir);
 
-/* Needs no lock. A migration keeps only the numbers that have been shown. */
+/* These need no lock. Only the numbers that have been shown are worth keeping. */
 static inline uint64_t table_show_number(const struct store *store, uint64_t number)
 {
         atomic_fetch_or_explicit(&store->table->shown[number % SHOWN_BITS / 8],
                                  (uint8_t)(1U << number % 8), memory_order_relaxed);
         return number;
+}
+
+static inline bool table_has_shown_number(const struct inode *inode)
+{
+        uint64_t number = inode->node.key;
+        return inode->store->table->shown[number % SHOWN_BITS / 8] >> number % 8 & 1;
 }
 
 #endif

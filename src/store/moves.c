@@ -17,7 +17,7 @@ void moves_reset(struct store *store, struct moves *moves)
                 table_unref(moves->noted[i], 1);
         }
         free((void *)moves->noted);
-        hash_clear(&moves->entered, free);
+        number_map_clear(&moves->entered);
         *moves = (struct moves){ .departures = moves->departures };
         table_unlock(store);
 }
@@ -26,9 +26,9 @@ bool moves_enter(struct inode *dir)
 {
         struct moves *moves = dir->store->table->moves;
         table_lock(dir->store);
-        bool is_new = moves && !map_get(&moves->entered, dir->node.key);
+        bool is_new = moves && !number_map_get(&moves->entered, dir->node.key);
         if (is_new)
-                map_put(&moves->entered, dir->node.key, 1);
+                number_map_put(&moves->entered, dir->node.key, 1);
         table_unlock(dir->store);
         return is_new;
 }
@@ -69,7 +69,7 @@ void moves_arrive(struct inode *inode, const struct keyset *keys)
         struct moves *moves = inode->store->table->moves;
         table_lock(inode->store);
         if (moves && (keys != inode->store->ring.target ||
-                      (S_ISDIR(inode->type) && !map_get(&moves->entered, inode->node.key))))
+                      (S_ISDIR(inode->type) && !number_map_get(&moves->entered, inode->node.key))))
                 note(moves, inode);
         table_unlock(inode->store);
 }

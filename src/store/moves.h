@@ -4,11 +4,11 @@
 #define STORE_MOVES_H
 
 #include "store/inode.h"
-#include "util/hash_table.h"
+#include "util/number_map.h"
 
 /* The table's lock guards this. */
 struct moves {
-        struct hash_table entered; /* the numbers of directories that need no further visit */
+        struct number_map entered; /* the numbers of directories that need no further visit */
         struct inode **noted;      /* references */
         size_t count, room;
         uint64_t departures; /* entries that were removed or renamed, and so may not be met */

@@ -6,6 +6,7 @@ sources = files(
   'hash_table.c',
   'mode_override.c',
   'mount_table.c',
+  'number_map.c',
   'pool.c',
   'range_lock.c',
   'reporter.c',

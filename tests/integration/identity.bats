@@ -11,10 +11,6 @@ numbers_are_unique() {
         find "$1" -printf '%i\n' >numbers && prints_nothing uniq -d <(sort numbers)
 }
 
-list_numbers() {
-        find "$MNT" -exec stat --cached=never -c '%n %i' {} + | sort
-}
-
 # Makes the daemon close the descriptors of what was used before, under "ulimit -n 256".
 browse_elsewhere() {
         mkdir -p "$MNT"/elsewhere-{1..300} && ls "$MNT"/elsewhere-* >/dev/null

@@ -2,6 +2,8 @@
 # Large directories and trees, with few descriptors and little memory.
 
 load helpers
+load migrate
+load stores
 
 COUNT=200000
 # Every name below has this many bytes.
@@ -15,6 +17,16 @@ setup() {
 
 resident_bytes() {
         awk '$1 == "VmRSS:" { print $2 * 1024 }' "/proc/$(daemon_pid)/status"
+}
+
+mount_large_tree() {
+        fresh_mount
+        syscalls "
+                for n in range($COUNT):
+                        folder = f'{n // 5000:06}/{n // 50:06}'
+                        if n % 50 == 0:
+                                os.makedirs(folder)
+                        os.mknod(f'{folder}/{n:06}')"
 }
 
 # After a remount, find sees and examines every file, within the daemon's memory budget.
@@ -37,15 +49,23 @@ all_files_are_found() {
 
 @test "a tree of 200,000 files works under ulimit -n 1024" {
         ulimit -n 1024
-        fresh_mount
-        syscalls "
-                for n in range($COUNT):
-                        folder = f'{n // 5000:06}/{n // 50:06}'
-                        if n % 50 == 0:
-                                os.makedirs(folder)
-                        os.mknod(f'{folder}/{n:06}')"
+        mount_large_tree
         all_files_are_found
         rm -r "$MNT/000000"
+}
+
+# A batch takes about 10 MiB. tmpfs never reuses a number, which is the costliest case.
+@test "an online migration of 200,000 files keeps their inode numbers in a few bytes each" {
+        mount_large_tree
+        remount_volume
+        list_numbers >numbers
+        before=$(resident_bytes)
+        migrate --online --cipher adiantum
+        growth=$((($(resident_bytes) - before) >> 20))
+        echo "the daemon has grown by $growth MiB"
+        ((growth <= 18))
+        ((EUID != 0)) || forget_mount
+        list_numbers | cmp numbers
 }
 
 @test "more files can be open at once than the daemon has descriptors" {

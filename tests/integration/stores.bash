@@ -101,6 +101,15 @@ forget_store() {
         fi
 }
 
+# Makes the kernel, and so the daemon, forget the mount's inodes that are not in use.
+forget_mount() {
+        DISK=$MNT forget_store
+}
+
+list_numbers() {
+        find "$MNT" -exec stat --cached=never -c '%n %i' {} + | sort
+}
+
 # --- Servers, in the emulated machine only, whose sole network is its loopback ---
 
 # make_share: an empty $SERVER below the exported /srv.

@@ -183,6 +183,7 @@ list_contents() {
                 echo new >"$root/draft"
                 mv "$root/draft" "$root/b/2"
         done
+        list_numbers >numbers
         migrate --cancel
         # An SMB server renames no directory while a file in it is open.
         if [[ $STORE == smb ]]; then
@@ -194,6 +195,8 @@ list_contents() {
         echo after >>plain/a/1
         exec {held}>&-
         migrate --online
+        forget_mount
+        list_numbers | diff numbers -
         unmount_volume
         equal "$(setting cipher)" adiantum
         volume_holds_plain_tree

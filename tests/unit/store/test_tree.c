@@ -314,6 +314,33 @@ static void a_hard_link_is_one_inode_also_when_the_known_name_has_gone(void **st
         assert_ptr_not_equal(create(ROOT, "a"), a);
 }
 
+static uint64_t number_of(const char *name, bool shows)
+{
+        struct inode *inode;
+        struct stat st;
+        assert_int_equal(dir_lookup(ROOT, name, &inode, &st), 0);
+        if (shows)
+                inode_show_number(inode);
+        inode_unref(inode);
+        return st.st_ino;
+}
+
+static void a_drawn_number_is_kept_only_for_a_directory_or_once_it_is_shown(void **state)
+{
+        (void)state;
+        create(ROOT, "file");
+        make(ROOT, "dir", S_IFDIR | 0755);
+        fixture_reopen_store(&fixture, true);
+        fixture.store.fs.lasting_numbers = false;
+
+        number_of("file", false);
+        assert_int_equal(fixture.store.table->drawn_numbers.count, 0);
+        uint64_t file = number_of("file", true), dir = number_of("dir", false);
+        assert_int_equal(number_of("file", false), file);
+        assert_int_equal(number_of("file", false), file);
+        assert_int_equal(number_of("dir", false), dir);
+}
+
 /* Two of the names are searched out to share a hash. Once the one in front has gone, the other must
  * not slip back to where a reader has been already. */
 static void entries_whose_offsets_collide_are_all_listed_and_stay_put(void **state)
@@ -381,6 +408,7 @@ int main(void)
                 TEST(symlinks_keep_their_targets_up_to_the_limit),
                 TEST(a_file_without_a_name_can_be_given_one),
                 TEST(a_hard_link_is_one_inode_also_when_the_known_name_has_gone),
+                TEST(a_drawn_number_is_kept_only_for_a_directory_or_once_it_is_shown),
                 TEST(entries_whose_offsets_collide_are_all_listed_and_stay_put),
                 TEST(attributes_are_stored_listed_and_removed),
         };
