@@ -55,7 +55,8 @@ all_files_are_found() {
 }
 
 # A batch takes about 10 MiB. tmpfs never reuses a number, which is the costliest case.
-@test "an online migration of 200,000 files keeps their inode numbers in a few bytes each" {
+@test "an online migration keeps the inode numbers of a large tree in a few bytes each" {
+        COUNT=$(sample 200000 1000000)
         mount_large_tree
         remount_volume
         list_numbers >numbers
@@ -63,7 +64,7 @@ all_files_are_found() {
         migrate --online --cipher adiantum
         growth=$((($(resident_bytes) - before) >> 20))
         echo "the daemon has grown by $growth MiB"
-        ((growth <= 18))
+        ((growth <= 16 + COUNT / 100000))
         ((EUID != 0)) || forget_mount
         list_numbers | cmp numbers
 }
