@@ -2,6 +2,7 @@
 # What programs expect of any filesystem, and few test suites ask.
 
 load helpers
+load migrate
 load stores
 
 # link_ticks COUNT: the daemon's user time for making, finding and removing that many links.
@@ -130,8 +131,32 @@ mtimes_last() {
         equal "$(cat top/{changed,moved} | xargs)" 'old new old'
 }
 
-@test "a file made without a name can be given one" {
+needs_tmpfile() {
         pkgconf --atleast-version 3.17 fuse3 || skip "needs libfuse 3.17, for O_TMPFILE"
+}
+
+@test "a file without a name outlives an online migration, and can then be given one" {
+        needs_tmpfile
+        fresh_mount
+        syscalls "
+                import subprocess
+                fd = os.open('.', os.O_TMPFILE | os.O_RDWR, 0o644)
+                os.write(fd, b'before ')
+                os.fsync(fd)
+                number = os.fstat(fd).st_ino
+                subprocess.run(['$XOOFS', 'migrate', '--online', '--cipher', 'adiantum',
+                                '--password-file', '$PASSWORD', '$VOL'], check=True)
+                os.write(fd, b'after')
+                os.link(f'/proc/self/fd/{fd}', 'file', dst_dir_fd=os.open('.', os.O_RDONLY))
+                equal(os.stat('file').st_ino, number)"
+        remount_volume
+        equal "$(cat "$MNT/file")" 'before after'
+        unmount_volume
+        migration_is_over
+}
+
+@test "a file made without a name can be given one" {
+        needs_tmpfile
         fresh_mount
         syscalls '
                 fd = os.open(".", os.O_TMPFILE | os.O_RDWR, 0o644)
