@@ -4,6 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* More than a tick of the clock that stamps files. */
+#define TICK_MICROSECONDS 20000
+
+#define VANISHED 1
 
 char *walk_path(const struct walk_entry *entry, enum path_kind kind)
 {
@@ -54,6 +61,24 @@ bool walk_doubts_emptiness(struct walk_dir *dir)
                             "kept; if it is empty, 'xoofs check --repair --drop-old-keys' drops "
                             "them");
         return doubts;
+}
+
+static bool has_same_ctime(const struct stat *a, const struct stat *b)
+{
+        return a->st_ctime == b->st_ctime && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+bool walk_has_vanished(const struct walk_entry *entry, int err)
+{
+        const struct walk_dir *dir = entry->item ? entry->dir : entry->dir->parent;
+        if (err != -ESTALE || !dir)
+                return false;
+
+        struct inode *inode;
+        struct stat st;
+        err = dir_get(dir->inode, entry->item ? entry->item : entry->dir->item, &inode, &st);
+        inode_unref(inode);
+        return err ? err == -ENOENT : !has_same_ctime(&st, &entry->st);
 }
 
 static void fail(const struct walk_entry *entry, const char *action, int err)
@@ -126,7 +151,7 @@ static struct walk_dir *open_dir(const struct walk_entry *entry, const struct lo
                 err = start && start->entry ? list_one(start->name, &dir->listing)
                                             : (walk->as_shown ? dir_list_shown : dir_list)(
                                                       dir->inode, &dir->listing);
-        if (err && err != -ESTALE) /* a mount may be at work beside us, so entries can vanish */
+        if (err && !walk_has_vanished(entry, err))
                 fail(entry, "read the directory", err);
         if (!err && dir->listing->incomplete && !walk->ops->fail)
                 walk_report(entry, FINDING_FAILURE, "its filesystem has listed only a part of it");
@@ -153,6 +178,50 @@ static bool is_excluded(const struct walk_entry *entry, bool is_dir)
         return excluded;
 }
 
+static int look_at(struct walk_entry *entry)
+{
+        struct inode *dir = entry->dir->inode;
+        return (inode_store(dir)->followed ? dir_get_shown : dir_get)(dir, entry->item,
+                                                                      &entry->inode, &entry->st);
+}
+
+static bool is_still_listed(const struct walk_entry *entry)
+{
+        struct listing *listing;
+        bool is_listed = false;
+        if ((entry->dir->walk->as_shown ? dir_list_shown : dir_list)(entry->dir->inode, &listing))
+                return false;
+        FOR_EACH_ITEM(item, listing)
+                is_listed |= item->entry && strcmp(item->entry, entry->item->entry) == 0;
+        free(listing);
+        return is_listed;
+}
+
+/* For a listed entry that a lookup has not found. Mostly it has been removed meanwhile, but a
+ * damaged directory or a server can also list what it cannot look up. Returns VANISHED or what
+ * look_at does. Only the first such entry of a directory costs a second listing. */
+static int look_again(struct walk_entry *entry)
+{
+        struct walk_dir *dir = entry->dir;
+        struct stat before, after;
+        if (dir->walk->ops->allows_stale_listings || inode_store(dir->inode)->mounted ||
+            dir->is_changing || entry->item->class != ENTRY_LISTED || !entry->item->entry)
+                return VANISHED;
+        if (dir->has_lost_entries)
+                return -ENOENT;
+
+        if (inode_stat(dir->inode, &before) == 0 && is_still_listed(entry)) {
+                int err = look_at(entry);
+                if (err != -ENOENT)
+                        return err;
+                usleep(TICK_MICROSECONDS);
+                dir->has_lost_entries =
+                        inode_stat(dir->inode, &after) == 0 && has_same_ctime(&before, &after);
+        }
+        dir->is_changing = !dir->has_lost_entries;
+        return dir->is_changing ? VANISHED : -ENOENT;
+}
+
 /* Visits the next entry. Returns the directory to go on in. */
 static struct walk_dir *visit_next(struct walk_dir *dir)
 {
@@ -162,11 +231,12 @@ static struct walk_dir *visit_next(struct walk_dir *dir)
         bool has_type = entry.item->type != DT_UNKNOWN;
         if (has_type && is_excluded(&entry, entry.item->type == DT_DIR))
                 return dir;
-        int err = (inode_store(dir->inode)->followed ? dir_get_shown : dir_get)(
-                dir->inode, entry.item, &entry.inode, &entry.st);
+        int err = look_at(&entry);
+        if (err == -ENOENT)
+                err = look_again(&entry);
         if (!has_type && is_excluded(&entry, err || S_ISDIR(entry.st.st_mode)))
-                err = -ENOENT;
-        if (err && err != -ENOENT)
+                err = VANISHED;
+        if (err < 0)
                 fail(&entry, "look at it", err);
         struct walk_dir *child =
                 !err && dir->walk->ops->visit(&entry) ? open_dir(&entry, NULL) : NULL;

@@ -25,6 +25,7 @@ struct walk_dir {
 
         /* Private. */
         size_t next;
+        bool is_changing, has_lost_entries; /* known once a lookup has missed */
         atomic_size_t users;
 };
 
@@ -51,6 +52,10 @@ struct walk_ops {
 
         /* Takes the walk's own failures, in place of walk_fail. */
         void (*fail)(const struct walk_entry *entry, const char *action, int err);
+
+        /* For a walk that removes entries, or follows one: a share may list those a little longer.
+         * Otherwise it is a failure if an entry stays listed and cannot be looked up. */
+        bool allows_stale_listings;
 };
 
 struct walk {
@@ -95,6 +100,10 @@ walk_report(const struct walk_entry *entry, enum finding finding, const char *fo
 
 /* Reports "cannot ACTION: REASON". */
 void walk_fail(const struct walk_entry *entry, const char *action, int err);
+
+/* Whether err only says that an entry has been removed or replaced since it was looked at, as by a
+ * mount beside us. A server can give the same error for an entry that is still there. */
+bool walk_has_vanished(const struct walk_entry *entry, int err);
 
 /* For a walk on whose word old keys go. Only the id file shows that a server's empty listing is a
  * true one. If that is missing, says so and returns true. */

@@ -424,3 +424,10 @@ side_file() {
                 ((status == 0 || status == 4))
         done
 }
+
+@test "a file whose reading gives ESTALE does not pass for one that was removed" {
+        mkdir -p plain
+        echo text >plain/stale
+        fill_volume
+        ONLY_ON=$(backing stale) fails_with 'stale: cannot check it' injecting pread64:error=ESTALE check
+}

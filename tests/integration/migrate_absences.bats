@@ -175,3 +175,29 @@ is_missed() {
         nothing_is_lost
         cmp plain/a/1 'out/a/1 (conflict copy)'
 }
+
+# is_never_passed_over QUIRK COMPLAINT: the quirk hides a/large from every walk.
+is_never_passed_over() {
+        make_many_files 2
+        random_file plain/a/large 100000
+        use_quirky_store
+        make_volume
+        offline import plain
+        cp -r plain "$DISK/plain"
+        set_quirks "$1"
+        fails_with "$2" offline export partial
+        fails_with "$2" offline import --overwrite "$DISK/plain"
+        fails_with "$2" offline check
+        fails_with "$2" migrate "${NEW_KEY[@]}"
+        fails_with "$2" migrate --online "${NEW_KEY[@]}"
+        set_quirks
+        nothing_is_lost
+}
+
+@test "a directory whose reading gives ESTALE does not pass for one that was removed" {
+        is_never_passed_over stale-subfolders 'Stale file handle'
+}
+
+@test "a file that stays listed but cannot be looked up does not pass for one that was removed" {
+        is_never_passed_over lost-entries 'large: cannot look at it'
+}

@@ -49,7 +49,7 @@ static int verify_xattr(void *context, const struct xattr *xattr)
 void verify_xattrs(const struct walk_entry *entry)
 {
         int err = xattr_visit(entry->inode, verify_xattr, (void *)entry);
-        if (err && err != -ESTALE)
+        if (err && !walk_has_vanished(entry, err))
                 walk_fail(entry, "check its attributes", err);
 }
 
@@ -64,7 +64,7 @@ void verify_symlink(const struct walk_entry *entry)
                 report_unreadable(entry, "the symlink's target is damaged");
         else if (!err)
                 report_old_content(entry, keys);
-        else if (err != -ESTALE)
+        else if (!walk_has_vanished(entry, err))
                 walk_fail(entry, "check it", err);
 }
 
@@ -125,6 +125,6 @@ void verify_file(struct walk_entry *entry)
         }
         if (result == 0 && is_shared)
                 links_put(&check->sound, entry, check);
-        else if (result < 0 && result != ERR_STOPPED && result != -ESTALE)
+        else if (result < 0 && result != ERR_STOPPED && !walk_has_vanished(entry, result))
                 walk_fail(entry, "check it", result);
 }

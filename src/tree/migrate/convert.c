@@ -305,7 +305,8 @@ static void leave(struct walk_dir *dir)
 
 int convert_tree(struct migrator *m)
 {
-        static const struct walk_ops ops = { enter, visit, leave, migrator_walk_fail };
+        static const struct walk_ops ops = { enter, visit, leave, .fail = migrator_walk_fail,
+                                             .allows_stale_listings = true };
         int err = migrator_walk(m, &ops);
         return err ? err : batch_run(m);
 }
@@ -343,7 +344,8 @@ static bool discard_id_file(struct walk_dir *dir)
 int settle_shadows(struct migrator *m)
 {
         static const struct walk_ops ops = { discard_id_file, settle_entry,
-                                             .fail = migrator_walk_fail };
+                                             .fail = migrator_walk_fail,
+                                             .allows_stale_listings = true };
         int err = migrator_walk(m, &ops);
         return err ? err : batch_run(m);
 }

@@ -147,7 +147,9 @@ static bool enter(struct walk_dir *dir)
 
 int final_check(struct migrator *m)
 {
-        static const struct walk_ops ops = { enter, visit, .fail = migrator_walk_fail };
+        /* An entry that cannot be looked up is missed by the count. */
+        static const struct walk_ops ops = { enter, visit, .fail = migrator_walk_fail,
+                                             .allows_stale_listings = true };
         m->met = m->still_due = m->result.left_behind = m->result.strays = 0;
         m->needs_old_keys = m->saw_incomplete_listing = m->saw_doubtful_listing = false;
         return migrator_walk(m, &ops);

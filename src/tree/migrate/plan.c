@@ -210,7 +210,7 @@ static void add_up_space(struct migrator *m)
 
 int plan_take(struct migrator *m)
 {
-        static const struct walk_ops ops = { enter, visit, count_listing, fail };
+        static const struct walk_ops ops = { enter, visit, count_listing, .fail = fail };
         plan_free(m);
         if (!(m->plan = calloc(1, sizeof(*m->plan))))
                 return migrator_fail(m, NULL, NULL, "go on", -ENOMEM);

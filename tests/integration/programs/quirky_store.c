@@ -10,6 +10,8 @@
  *   first-listing        an open directory keeps giving the listing of the time it was opened
  *   empty-listings       every directory lists as empty
  *   empty-subfolders     so does every directory that lies two or more deep
+ *   stale-subfolders     reading such a directory gives ESTALE
+ *   lost-entries         a file of 90 to 110 kB is listed, but a lookup does not find it
  *   busy-directories     a directory with an open handle below it cannot be renamed
  *   hidden-remains       an unlink leaves a hidden file, as it does of one that is still open
  *   recheck-mode         a write needs the owner's write bit, however the file was opened
@@ -73,6 +75,8 @@ static int store_getattr(const char *path, struct stat *st, struct fuse_file_inf
         (void)file;
         if (fstatat(root, relative(path), st, AT_SYMLINK_NOFOLLOW) < 0)
                 return -errno;
+        if (has("lost-entries") && st->st_size > 90000 && st->st_size < 110000)
+                return -ENOENT;
         st->st_ino = shown_number(st->st_ino, st->st_mode);
         if (S_ISREG(st->st_mode) && (has("one-link") || has("no-links")))
                 st->st_nlink = has("one-link");
@@ -128,6 +132,8 @@ static int store_readdir(const char *path, void *buffer, fuse_fill_dir_t add, of
 
         if (has("empty-listings") || (has("empty-subfolders") && strchr(path + 1, '/')))
                 return 0;
+        if (has("stale-subfolders") && strchr(path + 1, '/'))
+                return -ESTALE;
         if (!has("first-listing"))
                 read_entries(listing);
         for (int i = 0; i < listing->count; i++) {
