@@ -11,6 +11,9 @@
 #define BUSY_SECONDS 0.01
 #define REMOTE_SECONDS 1.0
 
+/* How soon a configuration that could not be read is tried again. */
+#define RETRY_SECONDS 0.25
+
 static bool is_same_version(const struct stat *a, const struct stat *b)
 {
         return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mtime == b->st_mtime &&
@@ -22,13 +25,16 @@ static bool has_other_keys(struct fs *fs)
         struct config_guard *guard = &fs->guard;
         const struct volume *volume = fs->options->volume;
         struct stat st = volume_stat_config(volume);
-        bool has_changed = !is_same_version(&st, &guard->seen);
-        bool is_outdated = has_changed && volume_is_outdated(volume);
+        if (is_same_version(&st, &guard->seen) &&
+            (!guard->retry_at || guard->looked_at < guard->retry_at))
+                return false;
+        bool has_read, is_outdated = volume_look_for_news(volume, &has_read);
 
         /* The migration's thread is about to take this one up. */
         if (is_outdated && fs->migration.expects_hand_over && volume_has_online_migration(volume))
                 return false;
         guard->seen = st;
+        guard->retry_at = has_read ? 0 : guard->looked_at + RETRY_SECONDS;
         return is_outdated;
 }
 

@@ -16,6 +16,7 @@ struct config_guard {
         double looked_at;
         pid_t asker;      /* for whom it last looked */
         struct stat seen; /* of the configuration's file */
+        double retry_at;  /* if that could not be read, and otherwise 0 */
         bool has_stopped;
 };
 

@@ -35,6 +35,7 @@ struct fs {
         struct mountpoint point;
         sem_t waiting_workers; /* how many more workers may wait for write-back */
         atomic_uint writes_under_way;
+        bool has_cut_off; /* the programs that still used the mount */
         struct config_guard guard;
         struct migration_thread migration;
 

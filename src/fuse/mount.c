@@ -118,6 +118,7 @@ static int mind_idle_time(struct fs *fs, struct workers *workers)
 /* A program that keeps writing cannot hold us up for long, and gets an error afterwards. */
 static void detach_and_flush(struct fs *fs, struct workers *workers)
 {
+        fs->has_cut_off = true;
         mountpoint_detach(&fs->point);
         workers_cut_off(workers);
         writeback_finish(fs);
@@ -277,7 +278,11 @@ int mount_serve(struct store *store, const struct mount_options *options)
                 if (!(err = migration_thread_begin(&fs)))
                         err = mount_and_serve(&fs, signals);
                 migration_thread_stop(&fs);
-                end_open_files(&fs);
+
+                /* After a plain unmount, these files have been closed and their writers told. */
+                int lost = end_open_files(&fs);
+                if (!err && fs.has_cut_off)
+                        err = lost;
                 migration_thread_free(&fs);
         }
         if (signals >= 0)

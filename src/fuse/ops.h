@@ -19,7 +19,9 @@ extern const struct fuse_lowlevel_ops reverse_ops;
 /* Counts an open file and fills in the reply to an open or a create. */
 int begin_open_file(fuse_req_t req, struct inode *inode, struct fuse_file_info *info, bool is_new);
 
-/* For when the mount has gone. */
-void end_open_files(struct fs *fs);
+int sync_open_file(const struct fuse_file_info *info, bool data_only);
+
+/* For when the mount has gone. Returns an error if something written to those files was lost. */
+int end_open_files(struct fs *fs);
 
 #endif

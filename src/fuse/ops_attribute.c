@@ -73,17 +73,32 @@ static int set_owner(const struct mount_options *options, struct inode *inode,
 
 /* The kernel passes on the times that it has cached, and ignores the reply's attributes. A utimens
  * of a deleted file can look the same, so these grant nothing and are valid for no time. */
-static bool absorb_cached_times(fuse_req_t req, struct inode *inode, const struct stat *wanted,
-                                int which, bool has_file)
+static void reply_no_attributes(fuse_req_t req, const struct inode *inode)
 {
-        if (which != (FUSE_SET_ATTR_MTIME | FUSE_SET_ATTR_CTIME) ||
-            !inode_absorb_mtime(inode, wanted->st_mtim, has_file))
-                return false;
         const struct stat none = { .st_ino = inode_number(inode),
                                    .st_mode = S_IFREG,
                                    .st_uid = fuse_req_ctx(req)->uid,
                                    .st_gid = fuse_req_ctx(req)->gid };
         fuse_reply_attr(req, &none, 0);
+}
+
+/* An mtime that has not changed is not set again: a server may have a finer or a newer one, and
+ * another user's file could only get the present time. Nor may this fail, as the next close or
+ * syncfs would report lost data. */
+static bool absorb_cached_times(fuse_req_t req, struct inode *inode, const struct stat *wanted,
+                                int which, bool has_file)
+{
+        if (which != (FUSE_SET_ATTR_MTIME | FUSE_SET_ATTR_CTIME))
+                return false;
+        bool is_absorbed = inode_absorb_mtime(inode, wanted->st_mtim, has_file);
+        if (!is_absorbed && !inode_has_mtime(inode, wanted->st_mtim))
+                return false;
+
+        struct stat st;
+        if (is_absorbed || inode_accept_ctime(inode, &st) < 0)
+                reply_no_attributes(req, inode);
+        else
+                reply_attributes(req, inode, &st, 0);
         return true;
 }
 

@@ -1,13 +1,14 @@
 /* Reading, writing and holes.
  *
  * With the writeback cache, the kernel handles O_APPEND, reads on write-only files and writes
- * through whichever open file it likes. So these requests go by the inode alone. */
+ * through whichever open file it likes. So these requests go by the inode. */
 #include "fuse/caller.h"
 #include "fuse/log.h"
 #include "fuse/ops.h"
 #include "fuse/protocol.h"
 #include "fuse/writeback.h"
 #include "store/holes.h"
+#include "util/sys.h"
 
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *info)
@@ -39,6 +40,11 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *data, size_t siz
                                   appends ? file_append(file, data, size)
                                           : change_write(file, data, size, offset));
         fs->writes_under_way--;
+
+        /* The kernel leaves O_SYNC and O_DSYNC to us if the write is asynchronous or the file has
+         * direct_io. It has not passed the mtime on yet, so only the data is synced. */
+        if (!err && !info->writepage && info->flags & O_DSYNC)
+                err = if_supported(sync_open_file(info, true));
 
         /* After a write-back, the program has long returned. It hears at its fsync or close. */
         if (err == ERR_DAMAGED || !info->writepage)

@@ -60,10 +60,15 @@ static void on_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
                 fuse_reply_open(req, info);
 }
 
+int sync_open_file(const struct fuse_file_info *info, bool data_only)
+{
+        return open_file_sync(&file_of(info)->opened, data_only);
+}
+
 static void on_fsync(fuse_req_t req, fuse_ino_t id, int data_only, struct fuse_file_info *info)
 {
         (void)id;
-        reply_status(req, open_file_sync(&file_of(info)->opened, data_only));
+        reply_status(req, sync_open_file(info, data_only));
 }
 
 static void on_flush(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
@@ -88,13 +93,17 @@ static void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
 }
 
 /* The kernel does not release files one by one when the connection ends. */
-void end_open_files(struct fs *fs)
+int end_open_files(struct fs *fs)
 {
+        int result = 0;
         for (struct fuse_file *file = TAILQ_FIRST(&fs->files), *next; file; file = next) {
                 next = TAILQ_NEXT(file, list);
+                int err = open_file_cut_off(&file->opened);
+                result = result ? result : err;
                 open_file_end(&file->opened);
                 free(file);
         }
+        return result;
 }
 
 void add_open_ops(struct fuse_lowlevel_ops *ops)

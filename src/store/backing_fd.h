@@ -29,6 +29,9 @@ struct backing_fd {
                 *replica; /* while an online migration converts the file; set behind the gate */
         struct split_file *split; /* for follow.c */
 
+        /* Under the table's lock: the kernel has passed on an mtime since the last write. */
+        bool has_deferred_mtime;
+
         /* For new_dir.c, under the table's lock. A bit is set for the hash of each name made. */
         double new_until;
         uint8_t made_names[64];

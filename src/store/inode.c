@@ -155,6 +155,15 @@ int inode_sync(struct inode *inode)
         return WITH_BACKING(inode, WITH_OVERRIDE(backing, sys_sync_dir(backing->fd)));
 }
 
+bool inode_is_synced_with_store(const struct inode *dir)
+{
+        const struct store *store = dir->store;
+        table_lock(store);
+        bool is_synced = !store->fs.sync_each && dir->device == store->root->device;
+        table_unlock(store);
+        return is_synced;
+}
+
 int file_get(struct inode *inode, bool writing, struct file **file)
 {
         struct backing_fd *backing;

@@ -55,6 +55,12 @@ int inode_set_times_stat(struct inode *inode, const struct timespec times[2], st
  * has it. */
 bool inode_absorb_mtime(struct inode *inode, struct timespec mtime, bool from_open_file);
 
+/* Whether a file of a mount was last seen with this mtime, or given it. The kernel passes that on
+ * after a rename, a link or a change of attributes, with the new ctime. inode_accept_ctime then
+ * takes the backing ctime for our own doing, and gives the attributes. */
+bool inode_has_mtime(struct inode *inode, struct timespec mtime);
+int inode_accept_ctime(struct inode *inode, struct stat *st);
+
 /* Sets the owner and the mode where they differ from the model's, and the times. */
 int inode_copy_attrs(struct inode *inode, const struct stat *model);
 
@@ -66,6 +72,10 @@ bool inode_lacks_name(struct inode *inode, const char *name);
 
 /* For a directory. A store that has no fsync counts as synced. */
 int inode_sync(struct inode *inode);
+
+/* Whether store_sync makes a directory and its entries durable. It reaches neither a server's disk,
+ * nor a filesystem that is mounted below the root. */
+bool inode_is_synced_with_store(const struct inode *dir);
 
 /* Takes a regular file's content into use, for a short while. */
 int file_get(struct inode *inode, bool writing, struct file **file);

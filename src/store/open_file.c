@@ -143,17 +143,37 @@ void open_file_end(struct open_file *opened)
         table_unlock(store);
 }
 
+static int latest_unheard(const struct open_file *opened)
+{
+        const struct write_errors *errors = &opened->inode->errors;
+        return opened->heard_syncs != errors->syncs ||
+                               opened->heard_writebacks != errors->writebacks
+                       ? errors->latest
+                       : 0;
+}
+
+/* The kernel had a new mtime for the latest writes, and has not passed it on. With the old one put
+ * back, no backup or sync tool would notice them, so the file keeps the one that they gave it. */
+int open_file_cut_off(struct open_file *opened)
+{
+        struct inode *inode = opened->inode;
+        table_lock(inode->store);
+        if (!inode->backing || !inode->backing->has_deferred_mtime)
+                inode->mtime_moved = false;
+        if (inode->backing && !inode->mtime_moved)
+                inode->backing->file.wrote_filler = false; /* giving it back sets the mtime too */
+        table_unlock(inode->store);
+        return opened->writing ? latest_unheard(opened) : 0;
+}
+
 /* Returns err, the result of this open file's own call. If that is 0, returns the latest failure
  * that the open file has not been told of. */
 static int first_unheard(struct open_file *opened, struct file *file, int err)
 {
-        const struct write_errors *errors = &opened->inode->errors;
-
         /* Another thread's sync may have taken the kernel's report and not yet counted it. */
         pthread_rwlock_wrlock(&file->syncing);
-        if (!err && (opened->heard_syncs != errors->syncs ||
-                     opened->heard_writebacks != errors->writebacks))
-                err = errors->latest;
+        if (!err)
+                err = latest_unheard(opened);
         pthread_rwlock_unlock(&file->syncing);
         return err;
 }

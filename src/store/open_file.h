@@ -22,6 +22,10 @@ struct open_file {
 int open_file_begin(struct open_file *opened, struct inode *inode, bool writing, bool is_new);
 void open_file_end(struct open_file *opened);
 
+/* Goes before open_file_end if the kernel has gone without closing the file. Returns the latest
+ * failure that a writer has not been told of. */
+int open_file_cut_off(struct open_file *opened);
+
 /* These two also report what has failed since the file was opened, whoever met the failure. */
 int open_file_sync(struct open_file *opened, bool data_only);
 int open_file_flush(struct open_file *opened);

@@ -158,11 +158,24 @@ static int confirm_name(struct inode *inode, bool drops, struct inode **parent, 
         }
 }
 
-static bool whole_path_holds(struct inode *inode, struct stat *st)
+/* A stat follows a symlink that has taken the place of a directory, which no mount does. Refusing
+ * those costs two more calls, which a file that was made a moment ago is spared. */
+static int find_nested(int root, const char *path, bool is_new, struct found *found)
+{
+        if (is_new || !strchr(path, '/'))
+                return find_backing(root, path, found);
+        int fd = sys_open_nested(root, path, O_PATH);
+        int err = fd < 0 ? fd : find_backing(fd, "", found);
+        if (fd >= 0)
+                close(fd);
+        return err;
+}
+
+static bool whole_path_holds(struct inode *inode, bool is_new, struct stat *st)
 {
         struct found found;
         char *path = inode_path(inode, NULL, PATH_BACKING, "", NULL);
-        bool holds = path && path[0] && find_backing(inode->store->fd, path, &found) == 0;
+        bool holds = path && path[0] && find_nested(inode->store->fd, path, is_new, &found) == 0;
         free(path);
         if (!holds)
                 return false;
@@ -175,9 +188,9 @@ static bool whole_path_holds(struct inode *inode, struct stat *st)
 
 /* Confirms the path at once or, failing that, each name from the inode up. A remote store is asked
  * for the first name alone. */
-static bool path_holds(struct inode *inode, bool drops, struct stat *st)
+static bool path_holds(struct inode *inode, bool drops, bool is_new, struct stat *st)
 {
-        if (!inode->store->fs.remote && whole_path_holds(inode, st))
+        if (!inode->store->fs.remote && whole_path_holds(inode, is_new, st))
                 return true;
 
         struct found found;
@@ -221,7 +234,7 @@ static int confirm_open(struct backing_fd *backing, struct stat *st)
         struct inode *inode = backing->inode;
         if (!store_minds_outsiders(inode->store))
                 return sys_stat(backing->fd, "", st);
-        if (!path_holds(inode, true, st))
+        if (!path_holds(inode, true, false, st))
                 return -ESTALE;
         int err = st->st_mode ? 0 : sys_stat(backing->fd, "", st);
         return err ? err : confirm_file(backing, st);
@@ -293,6 +306,7 @@ bool outside_end_change_stat(struct backing_fd *backing, bool is_content, struct
                 struct file_state state = file_state_latest(&backing->file);
                 inode->seen.size = state.loaded ? state.backing_size : -1;
                 inode->mtime_moved = true;
+                backing->has_deferred_mtime = false;
         }
         if (has_stat || by_clock)
                 table_stamp(inode, has_stat ? st : NULL);
@@ -325,7 +339,7 @@ static int settle(struct backing_fd *backing)
         if (!inode->store->fs.remote && !is_new && !backing->changing && has_other_nonce(backing))
                 mark_changed(backing);
 
-        bool holds = path_holds(inode, false, &st);
+        bool holds = path_holds(inode, false, is_new, &st);
         table_lock(inode->store);
         bool agrees =
                 holds && st.st_mode && !inode->store->fs.remote && table_is_as_seen(inode, &st);

@@ -6,6 +6,18 @@
 
 #include <time.h>
 
+/* Returns the one that was seen before. */
+static struct timespec see_mtime(struct inode *inode, struct timespec mtime)
+{
+        table_lock(inode->store);
+        struct timespec before = { (time_t)inode->seen.seconds, (long)inode->seen_nanoseconds };
+        inode->seen.seconds = mtime.tv_sec;
+        inode->seen_nanoseconds = (uint32_t)mtime.tv_nsec;
+        inode->mtime_moved = false;
+        table_unlock(inode->store);
+        return before;
+}
+
 /* Returns 1 if it has read the backing attributes into st. */
 static int set_times(struct backing_fd *backing, const struct timespec times[2], struct stat *st)
 {
@@ -15,17 +27,20 @@ static int set_times(struct backing_fd *backing, const struct timespec times[2],
                 return err;
 
         pthread_mutex_lock(&backing->lock);
-        if (times && times[1].tv_nsec != UTIME_OMIT && !S_ISDIR(inode->type)) {
+        bool sets_mtime = times && times[1].tv_nsec != UTIME_OMIT && !S_ISDIR(inode->type);
+        struct timespec before = { 0 };
+        if (sets_mtime) {
                 struct timespec mtime = times[1];
                 if (mtime.tv_nsec == UTIME_NOW)
                         clock_gettime(CLOCK_REALTIME_COARSE, &mtime);
-                table_lock(inode->store);
-                inode->seen.seconds = mtime.tv_sec;
-                inode->seen_nanoseconds = (uint32_t)mtime.tv_nsec;
-                inode->mtime_moved = false;
-                table_unlock(inode->store);
+                before = see_mtime(inode, mtime);
         }
         err = sys_set_times(backing->fd, times);
+
+        /* A second try must not find the time set. On another user's file, the mount settles for
+         * the present time, and the kernel keeps the one that it asked for. */
+        if (sets_mtime && err && err != -EPERM && err != -EACCES)
+                see_mtime(inode, before);
         pthread_mutex_unlock(&backing->lock);
         bool has_stat = outside_end_change_stat(backing, false, st);
         return err ? err : has_stat;
@@ -54,6 +69,37 @@ int inode_set_times_stat(struct inode *inode, const struct timespec times[2], st
         return 0;
 }
 
+/* Needs the table's lock. */
+static bool is_seen_mtime(const struct inode *inode, struct timespec mtime)
+{
+        return inode->seen.seconds == mtime.tv_sec &&
+               inode->seen_nanoseconds == (uint32_t)mtime.tv_nsec;
+}
+
+bool inode_has_mtime(struct inode *inode, struct timespec mtime)
+{
+        if (!store_minds_outsiders(inode->store) || !S_ISREG(inode->type))
+                return false;
+        table_lock(inode->store);
+        bool has = !inode->mtime_moved && is_seen_mtime(inode, mtime);
+        table_unlock(inode->store);
+        return has;
+}
+
+static int accept_ctime(struct backing_fd *backing, struct stat *st)
+{
+        return outside_begin_change(backing, false) == 0 &&
+               outside_end_change_stat(backing, false, st);
+}
+
+int inode_accept_ctime(struct inode *inode, struct stat *st)
+{
+        if (WITH_BACKING(inode, accept_ctime(backing, st)) != 1)
+                return inode_stat(inode, st);
+        show_attributes(inode, st);
+        return 0;
+}
+
 bool inode_absorb_mtime(struct inode *inode, struct timespec mtime, bool from_open_file)
 {
         if (!store_minds_outsiders(inode->store) || !S_ISREG(inode->type))
@@ -63,13 +109,13 @@ bool inode_absorb_mtime(struct inode *inode, struct timespec mtime, bool from_op
         if (is_deferred) {
                 inode->seen.seconds = mtime.tv_sec;
                 inode->seen_nanoseconds = (uint32_t)mtime.tv_nsec;
+                if (inode->backing)
+                        inode->backing->has_deferred_mtime = true;
         }
 
         /* The link count may be too high. Out of reach, the file would fail the next syncfs. */
         bool is_moot = !inode->opens && LIST_EMPTY(&inode->links) &&
-                       (!inode->link_count || !inode->mtime_moved) &&
-                       inode->seen.seconds == mtime.tv_sec &&
-                       inode->seen_nanoseconds == (uint32_t)mtime.tv_nsec;
+                       (!inode->link_count || !inode->mtime_moved) && is_seen_mtime(inode, mtime);
         table_unlock(inode->store);
         return is_deferred || is_moot;
 }

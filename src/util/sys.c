@@ -77,9 +77,9 @@ int sys_open(int dir, const char *name, int flags)
 
 int sys_open_nested(int dir, const char *path, int flags)
 {
-        const uint64_t how[] = { (unsigned)(flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK |
-                                            O_LARGEFILE),
-                                 0, RESOLVE_NO_SYMLINKS };
+        /* Unlike openat, this refuses flags that make no sense with O_PATH. */
+        flags |= O_CLOEXEC | (flags & O_PATH ? 0 : O_NOCTTY | O_NONBLOCK | O_LARGEFILE);
+        const uint64_t how[] = { (unsigned)flags, 0, RESOLVE_NO_SYMLINKS };
         return or_errno(syscall(OPENAT2, dir, path, how, sizeof(how)));
 }
 

@@ -150,7 +150,7 @@ static int load_if_ours(const struct volume *volume, struct config *config, enum
         return err;
 }
 
-bool volume_is_outdated(const struct volume *volume)
+bool volume_look_for_news(const struct volume *volume, bool *has_read)
 {
         struct config *config = malloc(sizeof(*config));
         enum copy_state copies;
@@ -159,8 +159,15 @@ bool volume_is_outdated(const struct volume *volume)
                                : config->migrating != volume->config.migrating ||
                                            memcmp(config->migration.id, volume->config.migration.id,
                                                   MIGRATION_ID_SIZE) != 0;
+        *has_read = !err && copies != COPIES_MAIN_LOST;
         free(config);
         return is_outdated;
+}
+
+bool volume_is_outdated(const struct volume *volume)
+{
+        bool has_read;
+        return volume_look_for_news(volume, &has_read);
 }
 
 bool volume_has_online_migration(const struct volume *volume)

@@ -74,6 +74,9 @@ ssize_t volume_read_config(const struct volume *volume, char **text, struct stat
  * thread. */
 bool volume_is_outdated(const struct volume *volume);
 
+/* The same, and says whether the main copy could be read, without which a no is not final. */
+bool volume_look_for_news(const struct volume *volume, bool *has_read);
+
 /* Whether the configuration on the disk has an online migration from our keys. If we know of a
  * migration already, it must be that one. */
 bool volume_has_online_migration(const struct volume *volume);

@@ -166,3 +166,54 @@ needs_tmpfile() {
         remount_volume
         equal "$(cat "$MNT/file")" text
 }
+
+@test "renaming and linking another user's file leave its mtime alone" {
+        require_root "to make files of another user"
+        use_ordinary_user
+        fresh_mount
+        as_user touch -d @1000000000 "$MNT/file"
+        unmount_volume
+        backing=$(find "$VOL" -type f ! -name 'xoofs.*')
+        chown 4242 "$backing"
+        chmod 666 "$backing"
+        mount_volume
+        syscalls '
+                os.rename("file", "moved")
+                os.link("moved", "link")
+                os.setxattr("moved", "user.note", b"text")
+                os.unlink("link")'
+        remount_volume
+        equal "$(as_user stat -c %Y "$MNT/moved")" 1000000000
+}
+
+@test "a rename on a share leaves the mtime that the server has" {
+        use_sshfs dir_cache=no,attr_timeout=0,entry_timeout=0
+        fresh_mount
+        echo text >"$MNT/file"
+        unmount_volume
+        find "$SERVER" -type f ! -name 'xoofs.*' -exec touch -d @1000000000.5 {} +
+        mount_volume
+        mv "$MNT/file" "$MNT/moved"
+        unmount_volume
+        equal "$(find "$SERVER" -type f ! -name 'xoofs.*' -exec stat -c %.1Y {} +)" 1000000000.5
+}
+
+@test "a daemon that ends under a writer leaves no new content with the old mtime" {
+        fresh_mount
+        echo old | tee "$MNT"/{cached,direct,synced}
+        touch -d @1000000000 "$MNT"/*
+        syscalls "
+                for name, flags in ('cached', 0), ('direct', os.O_DIRECT), ('synced', 0):
+                        fd = os.open(name, os.O_WRONLY | flags)
+                        os.write(fd, b'new')
+                time.sleep(0.05)
+                os.fdatasync(fd)
+                Path('$SCRATCH/seen').write_text(str(os.fstat(fd).st_mtime_ns))
+                os.kill($(daemon_pid), 15)
+                while not os.path.exists('$(daemon_record).status'):
+                        time.sleep(0.01)"
+        mount_volume
+        equal "$(cat "$MNT"/* | xargs)" 'new new new'
+        prints_nothing find "$MNT" -mtime +1
+        equal "$(date -r "$MNT/synced" +%s%N)" "$(<seen)"
+}

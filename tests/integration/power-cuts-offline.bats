@@ -140,6 +140,20 @@ migration_loses_nothing() {
         cmp -s "$DISK/out/a/large" old/a/large || cmp "$DISK/out/a/large" plain/a/large
 }
 
+@test "what export puts on another filesystem below its target is durable too" {
+        use_disk ext4
+        make_files
+        VOL=$SCRATCH/vol
+        fill_volume
+        mkdir -p out/a "$DISK/a"
+        sync -f "$DISK"
+        mount --bind "$DISK/a" out/a
+        offline export --overwrite out
+        umount out/a
+        cut_power
+        same_tree plain/a "$DISK/a"
+}
+
 @test "import and export sync many files at a time" {
         use_ext4 16M
         make_many_files

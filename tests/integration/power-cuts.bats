@@ -175,6 +175,45 @@ no_garbage_appears() {
         no_garbage_appears
 }
 
+@test "an append with O_DSYNC to a shared folder survives" {
+        use_disk ext4
+        make_volume
+        mount_volume -o shared
+        touch "$MNT/log"
+        sync -f "$DISK"
+        echo entry | dd of="$MNT/log" oflag=append,dsync conv=notrunc status=none
+        cut_power
+        equal "$(offline cat log)" entry
+}
+
+@test "an asynchronous write with O_DIRECT and O_DSYNC survives" {
+        use_disk ext4
+        cc -D_GNU_SOURCE -o submit -x c - <<'END'
+                #include <fcntl.h>
+                #include <linux/aio_abi.h>
+                #include <sys/syscall.h>
+                #include <unistd.h>
+                int main(int argc, char **argv)
+                {
+                        aio_context_t context = 0;
+                        struct io_event event;
+                        struct iocb *request = &(struct iocb){
+                                .aio_lio_opcode = IOCB_CMD_PWRITE, .aio_buf = (long)"new", .aio_nbytes = 3,
+                                .aio_fildes = open(argv[1], O_WRONLY | O_DIRECT | O_DSYNC) };
+                        return syscall(SYS_io_setup, 1L, &context) ||
+                               syscall(SYS_io_submit, context, 1L, &request) != 1 ||
+                               syscall(SYS_io_getevents, context, 1L, 1L, &event, NULL) != 1 ||
+                               event.res != 3;
+                }
+END
+        fresh_mount
+        echo old >"$MNT/file"
+        sync -f "$DISK"
+        ./submit "$MNT/file"
+        cut_power
+        equal "$(offline cat file)" new
+}
+
 @test "on a disk with 1 KiB blocks, an append after a truncation leaves no garbage" {
         use_image ext4 ext4 -b 1024
         no_garbage_appears

@@ -6,19 +6,6 @@ load offline
 load stores
 load sync
 
-# delay_daemon CALL HOW: until end_delay, strace holds the call up and logs it to ./trace.
-delay_daemon() {
-        require_root "to trace a process that forbids it"
-        strace -f -p "$(daemon_pid)" -o trace -e "trace=$1" -e "inject=$1:$2" 2>tracer 3>&- &
-        tracer=$!
-        eventually grep -qs attached tracer
-}
-
-end_delay() {
-        kill "$tracer"
-        wait "$tracer" || true
-}
-
 @test "a change in place is seen in a new file that was never closed" {
         fresh_mount
         syscalls "
@@ -181,7 +168,7 @@ end_delay() {
         touch "$MNT/a"
         for name in b c; do ln "$MNT/a" "$MNT/$name"; done
         remount_volume
-        delay_daemon unlinkat delay_exit=300ms
+        inject_into_daemon unlinkat delay_exit=300ms
         syscalls "
                 fd = os.open('a', os.O_RDWR)
                 if not os.fork():
@@ -193,7 +180,7 @@ end_delay() {
                 os.unlink('a')
                 os.write(fd, b'cached')
                 equal(Path('c').read_bytes(), b'cached')"
-        end_delay
+        end_injection
 }
 
 @test "removing and replacing files on a share does not fail the next syncfs" {
@@ -212,7 +199,7 @@ end_delay() {
         touch "$MNT"/{{1..300},late}
         late=$(stored late)
         mv "$late" late
-        delay_daemon getdents64 delay_exit=2200ms:when=1
+        inject_into_daemon getdents64 delay_exit=2200ms:when=1
         syscalls "
                 if not os.fork():
                         time.sleep(0.1)
@@ -231,10 +218,21 @@ end_delay() {
         fresh_mount
         random_file "$MNT/file" 16M
         remount_volume
-        delay_daemon pread64 delay_enter=2ms
+        inject_into_daemon pread64 delay_enter=2ms
         cat "$MNT/file" >/dev/null
-        end_delay
+        end_injection
         overlapping=$(grep -c unfinished trace) all=$(grep -c 'pread64(' trace)
         echo "$overlapping of $all calls overlap"
         ((overlapping * 4 > all))
+}
+
+@test "an mtime that could not be set is set by the second try" {
+        fresh_mount
+        touch "$MNT/file"
+        inject_into_daemon utimensat error=EIO
+        fails_with 'Input/output' touch -cm -d @1000000000 "$MNT/file"
+        end_injection
+        touch -cm -d @1000000000 "$MNT/file"
+        remount_volume
+        equal "$(stat -c %Y "$MNT/file")" 1000000000
 }

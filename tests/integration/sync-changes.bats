@@ -92,6 +92,43 @@ every_change_shows() {
         equal "$(find "$MNT" -type f | wc -l)" 5
 }
 
+@test "a file whose directory has left, with a symlink in its place, survives as a conflict copy" {
+        fresh_mount
+        mkdir "$MNT/dir"
+        echo before >"$MNT/dir/file"
+        dir=$(stored dir)
+        exec 5>>"$MNT/dir/file"
+        mv "$dir" away
+        ln -s "$SCRATCH/away" "$dir"
+        echo after >&5
+        exec 5>&-
+        remount_volume
+        equal "$(xargs <"$MNT/file (conflict copy)")" 'before after'
+}
+
+@test "renaming a file that has just changed outside keeps its mtime, and fails no sync or close" {
+        fresh_mount
+        echo old | tee "$MNT"/{changed,replaced,held}
+        elsewhere 'echo newer | tee changed replaced held; touch -d @1000000000 *'
+        changed=$(stored changed) replaced=$(stored replaced) held=$(stored held)
+        remount_volume
+        syscalls "
+                import shutil
+                def theirs(path):
+                        return path.replace('$VOL', '$SCRATCH/far')
+                root, held = os.open('.', os.O_RDONLY), os.open('held', os.O_RDONLY)
+                os.listdir()
+                os.unlink('$replaced')
+                for path in '$changed', '$replaced', '$held':
+                        shutil.copy2(theirs(path), path)
+                for name in 'changed', 'replaced', 'held':
+                        os.rename(name, name + '.moved')
+                os.close(held)
+                equal(libc.syncfs(root), 0)"
+        equal "$(cat "$MNT"/*.moved | xargs)" 'newer newer newer'
+        equal "$(stat -c %Y "$MNT"/*.moved | uniq)" 1000000000
+}
+
 @test "a file that is only renamed, linked or given a mode outside keeps its writer" {
         fresh_mount
         file=$(stored file) moved=$(stored moved)

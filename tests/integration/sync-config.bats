@@ -57,6 +57,19 @@ writes_stop_after() {
         writes_stop_after --new-key --yes
 }
 
+@test "new settings that could not be read when they came still stop a mount's writes" {
+        fresh_mount
+        touch "$MNT/file"
+        cp -a "$VOL" far
+        VOL=far offline migrate --cipher adiantum
+        cp far/xoofs.conf "$VOL"
+        inject_into_daemon openat error=EIO -P xoofs.conf
+        chmod 600 "$MNT/file"
+        end_injection
+        grep -q INJECTED trace
+        PATIENCE=3 eventually fails_with 'Read-only' chmod 600 "$MNT/file"
+}
+
 @test "a mount never replaces an id file that it cannot decipher" {
         fresh_mount
         mkdir "$MNT"/{full,empty}

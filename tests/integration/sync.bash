@@ -43,3 +43,17 @@ wait_two_seconds() {
 conflicts_counted() {
         xoofs status --json "$MNT" | jq '.[0].conflicts'
 }
+
+# inject_into_daemon CALL FAULT [STRACE-OPTION...]: until end_injection, strace brings about the fault
+# at that call, and logs it to ./trace.
+inject_into_daemon() {
+        require_root "to trace a process that forbids it"
+        strace -f -p "$(daemon_pid)" -o trace -e "trace=$1" -e "inject=$1:$2" "${@:3}" 2>tracer 3>&- &
+        tracer=$!
+        eventually grep -qs attached tracer
+}
+
+end_injection() {
+        kill "$tracer"
+        wait "$tracer" || true
+}

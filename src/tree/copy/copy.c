@@ -100,7 +100,7 @@ static void leave(struct walk_dir *dir)
                 properties_copy(DIR_ITSELF(dir), dir->mirror);
         else if (transfer->update && dir->parent)
                 properties_update(DIR_ITSELF(dir), dir->mirror);
-        int err = inode_store(dir->mirror)->fs.sync_each ? inode_sync(dir->mirror) : 0;
+        int err = inode_is_synced_with_store(dir->mirror) ? 0 : inode_sync(dir->mirror);
         if (err && err != -EACCES)
                 walk_fail(DIR_ITSELF(dir), "write the copy to the disk", err);
 }

@@ -186,7 +186,7 @@ static int fill(const struct walk_entry *entry, struct stream *stream, struct in
                 err = file_flush(stream->to);
         if (!err)
                 properties_copy(entry, copy);
-        if (!err && stream->to && inode_store(copy)->fs.sync_each)
+        if (!err && stream->to && !inode_is_synced_with_store(entry->dir->mirror))
                 err = if_supported(file_sync(stream->to, false));
         if (stream->to)
                 file_put(stream->to);
