@@ -17,6 +17,26 @@
 /* No tool finds a new file and changes it in place in less time than this. */
 #define UNNOTICED_SECONDS 0.01
 
+/* A program such as cp -p may have just set the atime, which this look must not move. */
+static int peek_at_header(const struct backing_fd *backing, uint8_t nonce[NONCE_SIZE])
+{
+        bool pauses_atime =
+                backing->inode->store->updates_atime && fcntl(backing->fd, F_SETFL, O_NOATIME) == 0;
+        int header = header_read(backing->fd, backing->file.keys, nonce);
+        if (pauses_atime)
+                fcntl(backing->fd, F_SETFL, 0);
+        return header;
+}
+
+static int fetch_header(const struct backing_fd *backing, uint8_t nonce[NONCE_SIZE])
+{
+        int fd = sys_reopen(backing->fd, O_RDONLY | O_NOATIME);
+        int header = fd < 0 ? fd : header_read(fd, backing->file.keys, nonce);
+        if (fd >= 0)
+                close(fd);
+        return header;
+}
+
 /* A server that knows files by their paths shows the stat of a file's successor on our descriptor,
  * but gives the successor's nonce only to a new one. */
 static bool has_other_nonce(struct backing_fd *backing)
@@ -26,10 +46,7 @@ static bool has_other_nonce(struct backing_fd *backing)
         struct file_state state = file_state_latest(&backing->file);
         if (!state.loaded || state.header != HEADER_VALID)
                 return false;
-        int fd = is_remote ? sys_reopen(backing->fd, O_RDONLY) : backing->fd;
-        int header = fd < 0 ? fd : header_read(fd, backing->file.keys, nonce);
-        if (is_remote && fd >= 0)
-                close(fd);
+        int header = is_remote ? fetch_header(backing, nonce) : peek_at_header(backing, nonce);
         return header == HEADER_VALID ? memcmp(nonce, state.nonce, NONCE_SIZE) != 0
                                       : is_remote && header >= 0;
 }

@@ -319,7 +319,8 @@ still_works_after() {
         syscalls '
                 fd = create("file")
                 os.write(fd, b"dirty")
-                os.utime(fd, ns=(1_000_000_000_123456789, 1_100_000_000_987654321))'
+                os.utime(fd, ns=(1_000_000_000_123456789, 1_100_000_000_987654321))
+                time.sleep(0.02)  # so that the close compares the header'
         remount_volume
         equal "$(stat -c '%.9X %.9Y' "$MNT/file")" '1000000000.123456789 1100000000.987654321'
         echo more >>"$MNT/file"
