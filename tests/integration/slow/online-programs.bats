@@ -27,15 +27,10 @@ ends_whole() {
         migration_is_over
 }
 
-fsx_in() {
-        rm -f "$1/file"
-        "$(crate_program fsx)" -f "$TOP/tests/data/fsx.toml" -N 1500 -S "$seed" -P "$SCRATCH" "$1/file"
-}
-
-# Some seeds, such as 147, ask for a posix_fallocate of 0 bytes, which fails in a plain folder too.
 run_fsx() {
-        seed=$((seed + 1))
-        fsx_in "$MNT" || ! fsx_in "$SCRATCH"
+        rm -f "$MNT/file"
+        "$(crate_program fsx)" -f "$TOP/tests/data/fsx.toml" -N 1500 -S $((seed += 1)) \
+                -P "$SCRATCH" "$MNT/file"
 }
 
 use_git() {

@@ -191,7 +191,7 @@ static bool name_at_opening(unsigned opening)
         online_free(job);
 
         /* No program has seen a number, so none is kept. */
-        assert_int_equal(session.store.table->renumbered.count, 0);
+        assert_int_equal(session.store.table->renumbered.chunks.count, 0);
 
         if (!foreground.done)
                 name_nameless(&session.store);
