@@ -48,6 +48,8 @@ struct backing_fd {
         struct dir_id id;
         double rescan_at; /* 0 if the directory has not been listed */
         uint32_t change_at_scan;
+        bool keeps_atime;      /* as a migration reads the file: see replica.h */
+        struct timespec atime; /* if so, the one that it is to be left with */
 
         /* For outside.c. The lock comes before all others, and guards what follows it. */
         struct link *lost_name; /* of a file that is open for writing; has the table's lock */

@@ -10,6 +10,7 @@
 #include "store/replica.h"
 #include "store/saved_times.h"
 #include "store/stored_entry.h"
+#include "store/vacated.h"
 
 #include <stdio.h>
 
@@ -26,6 +27,8 @@ static int make(struct backing_fd *dir, const char *name, const struct recipe *r
         if (!keyring_has(ring, stored.keys)) /* a file without a name has outlasted a migration */
                 return -EXDEV;
         int err = name ? names_encode(dir, stored.keys, name, true, &stored) : 0;
+        if (!err && name && (original || !S_ISREG(recipe->mode)))
+                err = vacated_settle(dir->inode, name, stored.keys);
         if (err || (err = stored_make(dir, &stored, recipe, inode, st)) || !ring->target)
                 return err;
         if (original)
@@ -129,8 +132,10 @@ static int remove_by_name(struct backing_fd *dir, const char *name, bool is_dire
         mode_t mode;
         int err = resolve(dir, name, &stored, &mode);
         if (!err && !(err = keep_labels(dir, name)) &&
-            !(err = stored_remove(dir, stored.entry, is_directory)))
+            !(err = stored_remove(dir, stored.entry, is_directory))) {
                 alias_forget(dir->inode, name);
+                vacated_add(dir->inode, name, stored.keys);
+        }
         return err;
 }
 
@@ -152,6 +157,18 @@ static void note_arrival(struct backing_fd *dir, const char *name)
         }
 }
 
+/* For an entry without content that has taken its victim's backing name. A program that keeps
+ * replacing the entry would otherwise hand the old name on faster than a migration converts it. */
+static void convert_name(const struct named_entry *entry, const struct stored_name *new)
+{
+        struct inode *dir = entry->dir->inode;
+        if (inode_sync(dir) == 0 &&
+            stored_rename(entry->dir, &entry->stored, entry->dir, new, RENAME_NOREPLACE) == 0) {
+                alias_forget(dir, new->name);
+                vacated_add(dir, new->name, entry->stored.keys);
+        }
+}
+
 static int rename_by_name(struct backing_fd *from, const char *name, struct backing_fd *to,
                           const char *new_name, unsigned flags)
 {
@@ -165,13 +182,14 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
         bool keeps_keys = S_ISREG(source.mode) || S_ISLNK(source.mode) || flags & RENAME_EXCHANGE;
         err = names_encode(to, keeps_keys ? source.stored.keys : keyring_newest(ring), new_name,
                            true, &new);
-        if (err)
+        if (err || (err = vacated_settle(to->inode, new_name, new.keys)))
                 return err;
 
         /* An alias is replaced under its own backing name. So is any entry by one without content,
          * if a migration is there to convert that name. */
         err = has_other_forms(to) ? resolve(to, new_name, &victim.stored, &victim.mode) : -ENOENT;
-        if (!err && victim.stored.keys != new.keys && (keeps_keys || !ring->target))
+        bool crosses_keys = !err && victim.stored.keys != new.keys;
+        if (crosses_keys && (keeps_keys || !ring->target))
                 err = flags & RENAME_EXCHANGE ? cross_keys_exchange(&source, &victim)
                                               : cross_keys_replace(&source, &victim, &new, flags);
         else if (!err || err == -ENOENT)
@@ -179,10 +197,14 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
         if (err)
                 return err;
 
-        if (flags & RENAME_EXCHANGE)
+        if (crosses_keys && !keeps_keys && ring->target)
+                convert_name(&victim, &new);
+        if (flags & RENAME_EXCHANGE) {
                 note_arrival(from, name);
-        else
+        } else {
                 alias_forget(from->inode, name);
+                vacated_add(from->inode, name, source.stored.keys);
+        }
         note_arrival(to, new_name);
         return 0;
 }

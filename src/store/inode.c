@@ -3,6 +3,7 @@
 #include "format/metadata.h"
 #include "store/page_guard.h"
 #include "store/reach.h"
+#include "store/saved_times.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,24 @@ void inode_unref(struct inode *inode)
 {
         if (inode)
                 inode_unref_many(inode, 1);
+}
+
+struct inode *inode_ref_weak(struct inode *inode)
+{
+        table_lock(inode->store);
+        inode->references++;
+        inode->weak_references++;
+        table_unlock(inode->store);
+        return inode;
+}
+
+void inode_unref_weak(struct inode *inode)
+{
+        const struct store *store = inode->store;
+        table_lock(store);
+        inode->weak_references--;
+        table_unref(inode, 1);
+        table_unlock(store);
 }
 
 struct store *inode_store(const struct inode *inode)
@@ -116,6 +135,8 @@ static int set_mode(int fd, mode_t mode)
 
 int inode_chmod(struct inode *inode, mode_t mode)
 {
+        if (S_ISDIR(inode->type))
+                saved_times_withdraw(inode);
         return S_ISLNK(inode->type) ? -EOPNOTSUPP
                                     : WITH_BACKING(inode, set_mode(backing->fd, mode));
 }

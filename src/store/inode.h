@@ -18,6 +18,11 @@ struct inode *inode_ref(struct inode *inode);
 void inode_unref(struct inode *inode);
 void inode_unref_many(struct inode *inode, uint64_t count);
 
+/* A reference that keeps an inode's identity and names, but not the content of a deleted file: its
+ * space and its descriptor go with the last ordinary reference. An inode takes only a few. */
+struct inode *inode_ref_weak(struct inode *inode);
+void inode_unref_weak(struct inode *inode);
+
 struct store *inode_store(const struct inode *inode);
 mode_t inode_type(const struct inode *inode);
 

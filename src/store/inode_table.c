@@ -100,14 +100,16 @@ void table_unref(struct inode *inode, uint64_t count)
         struct inode_table *table = inode->store->table;
         struct hash_node *unused = NULL; /* links, whose parents are yet to be let go */
         for (;; count = 1) {
-                if ((inode->references -= count) == 0) {
+                inode->references -= count;
+                if (inode->references == (uint64_t)inode->weak_references + inode->is_noted)
+                        table_end_orphanhood(inode);
+                if (inode->references == 0) {
                         for (struct link *link = LIST_FIRST(&inode->links); link;
                              link = LIST_NEXT(link, siblings)) {
                                 forget_link(link);
                                 link->node.next = unused;
                                 unused = &link->node;
                         }
-                        table_end_orphanhood(inode);
                         fd_cache_retire(&table->fds, inode->backing);
                         hash_remove(&table->numbers, &inode->node);
                         free(inode->aliases);
@@ -404,6 +406,7 @@ int table_open(struct store *store, const struct found *root, size_t descriptors
         table->gate = (struct gate){ .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                                      .waiting = PTHREAD_MUTEX_INITIALIZER,
                                      .opened = PTHREAD_COND_INITIALIZER };
+        table->vacated.syncing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         if (!(table->shown = calloc(SHOWN_BITS / 8, 1)))
                 return -ENOMEM;
         fd_cache_set_limits(&table->fds, descriptors);
@@ -441,6 +444,8 @@ void table_close(struct store *store)
         hash_clear(&table->conflicts, free);
         hash_clear(&table->reported, free);
         number_map_clear(&table->renumbered);
+        hash_clear(&table->vacated.recent, free);
+        hash_clear(&table->vacated.being_synced, free);
         free(table->shown);
         free(table);
         store->table = NULL;

@@ -60,6 +60,7 @@ struct inode {
         bool is_linkable : 1;     /* made by O_TMPFILE, and not given a name yet */
         bool stamp_is_clock : 1;  /* see table_stamp */
         bool is_noted : 1;        /* see moves.h */
+        uint8_t weak_references;  /* of the references; see inode_ref_weak */
         atomic_bool is_flagged;
         atomic_bool has_saved_times; /* see saved_times.h */
 
@@ -75,6 +76,14 @@ struct gate {
         pthread_mutex_t waiting;
         pthread_cond_t opened;
         unsigned openings;
+};
+
+/* For vacated.c. The table's lock guards what comes before the mutex. */
+struct vacated {
+        struct hash_table recent, being_synced;
+        bool is_lossy; /* memory ran out, so any name may be one */
+        pthread_mutex_t syncing;
+        int failure; /* of a sync, until the migration has heard of it */
 };
 
 #define NAME_LOCKS 64
@@ -119,6 +128,7 @@ struct inode_table {
         const struct inode *split;      /* that an online migration has split; changes in a pause */
         struct journal *online_journal; /* for saved_times.c */
         struct moves *moves;            /* while a walk must miss nothing: see moves.h */
+        struct vacated vacated;
 
         pthread_rwlock_t names[NAME_LOCKS];
 };

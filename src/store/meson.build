@@ -57,6 +57,7 @@ sources = files(
   'stream.c',
   'times.c',
   'translate.c',
+  'vacated.c',
   'xattr.c',
   'xattr_absence.c',
 )

@@ -86,10 +86,9 @@ int online_prepare(const struct rekey *r, struct staging *staging, struct online
         job->number = ++staging->last_name;
         int err =
                 job->old->keys == r->store->ring.present ? inode_stat(job->old, &job->st) : -ESTALE;
-        if (err ||
-            (err = replica_new(job->old, is_link ? ACCESS_PATH : ACCESS_READ, &job->replica)))
+        if (err || (err = replica_new(job->old, is_link ? ACCESS_PATH : ACCESS_READ,
+                                      job->st.st_atim, &job->replica)))
                 return blame_old(job, err);
-        job->replica->atime = job->st.st_atim;
         if (!(err = judge_old(job, target)))
                 err = WITH_BACKING(staging->dir,
                                    make_replica(backing, job, is_link ? target : NULL));
@@ -155,6 +154,7 @@ off_t online_copy(const struct rekey *r, struct online_job *job, off_t from, off
                 S_ISLNK(job->old->type)
                         ? ONLINE_END
                         : work_on_piece(r, job, (struct extent){ from, ONLINE_END }, limit, false);
+        job->replica->front = MAX(job->replica->front, next);
         int err = next == ONLINE_END ? replica_copy_attrs(job->replica) : 0;
         replica_unlock(job->replica);
         if (err == -EPERM)

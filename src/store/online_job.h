@@ -78,6 +78,9 @@ int online_rename(struct staging *staging, struct inode *inode, const char **obs
 /* Whether an inode has a name that the migration is to convert. */
 bool online_is_due(struct inode *inode);
 
+/* The keys of a file or symlink that an earlier migration has left behind, or NULL. */
+const struct keyset *online_previous_keys_of(const struct inode *inode);
+
 /* Gives references to the open files of O_TMPFILE under the source's keys, which no walk meets, and
  * which could get no name once those keys have gone. Returns how many there are. */
 ssize_t online_list_nameless(struct store *store, struct inode ***inodes);

@@ -174,14 +174,13 @@ int online_split_resume(const struct rekey *r, struct staging *staging, struct o
 {
         staging_recover_times(staging, job->old);
         int err = inode_stat(job->old, &job->st);
-        if (err || (err = replica_new(job->old, ACCESS_WRITE, &job->replica)))
+        if (err || (err = replica_new(job->old, ACCESS_WRITE, job->st.st_atim, &job->replica)))
                 return err;
         struct replica *replica = job->replica;
         if ((err = get_part(r->store, &replica->new))) {
                 replica->new = NULL;
                 return err;
         }
-        replica->atime = job->st.st_atim;
         replica->staging = staging;
         replica->old->replica = replica;
         job->is_split = true;
@@ -213,8 +212,10 @@ off_t online_split_restart(struct online_job *job)
         off_t boundary = replica->old->file.moved,
               size = needed ? file_size(&replica->old->file) : -ESTALE;
         int err = size < 0 ? (int)size : file_truncate(&replica->new->file, size);
-        if (!err && !lock_has_reader(replica->new->fd))
-                err = file_give_back(&replica->new->file, boundary, size);
+        replica->front = ONLINE_END;
+        if (!err && !lock_has_reader(replica->new->fd) &&
+            !(err = file_give_back(&replica->new->file, boundary, size)))
+                replica->front = boundary;
 
         /* The caller takes -ESTALE to mean that the part file is not needed, so a server's ESTALE
          * must not be passed on. */

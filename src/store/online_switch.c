@@ -5,6 +5,7 @@
 #include "store/old_names.h"
 #include "store/outside.h"
 #include "store/replica.h"
+#include "store/vacated.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -221,7 +222,9 @@ static int rename_in(struct backing_fd *dir, const struct old_name *name)
         if (!err &&
             !(err = WITH_OVERRIDE(dir, longname_write(dir->inode->store, dir->fd, &new, NULL))))
                 err = verify_name(name, new.keys);
-        return err ? err : stored_rename(dir, &old, dir, &new, RENAME_NOREPLACE);
+        if (!err && !(err = stored_rename(dir, &old, dir, &new, RENAME_NOREPLACE)))
+                vacated_add(dir->inode, name->name, name->keys);
+        return err;
 }
 
 int online_rename(struct staging *staging, struct inode *inode, const char **obstacle)
@@ -250,4 +253,11 @@ bool online_is_due(struct inode *inode)
                 return is_due;
         }
         return old_names_count(inode) != 0;
+}
+
+const struct keyset *online_previous_keys_of(const struct inode *inode)
+{
+        bool has_content = S_ISREG(inode->type) || S_ISLNK(inode->type);
+        return has_content && keyring_is_previous(&inode->store->ring, inode->keys) ? inode->keys
+                                                                                    : NULL;
 }

@@ -6,6 +6,7 @@
 #include "store/reach.h"
 #include "store/replica.h"
 #include "store/times.h"
+#include "store/vacated.h"
 #include "store/xattr_absence.h"
 
 #include <stdlib.h>
@@ -193,6 +194,8 @@ int open_file_sync(struct open_file *opened, bool data_only)
         int conflict = outside_settle((struct backing_fd *)file, false);
         if (!(err = file_sync(file, data_only)))
                 err = replica_sync((struct backing_fd *)file);
+        if (!err)
+                err = vacated_settle_file(opened->inode);
         err = first_unheard(opened, file, err);
         opened->heard_syncs = opened->inode->errors.syncs;
         file_put(file);

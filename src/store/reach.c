@@ -124,8 +124,9 @@ int backing_reopen(struct backing_fd *backing, enum access access)
         pthread_mutex_lock(&backing->lock);
         enum access had = backing->access;
         access = access > had ? access : had;
-        int fd = WITH_OVERRIDE(backing,
-                               sys_reopen(backing->fd, open_flags(backing->inode->store, access)));
+        int flags =
+                open_flags(backing->inode->store, access) | (backing->keeps_atime ? O_NOATIME : 0);
+        int fd = WITH_OVERRIDE(backing, sys_reopen(backing->fd, flags));
         int err = fd < 0 ? fd : or_errno(dup3(fd, backing->fd, O_CLOEXEC));
         if (fd >= 0)
                 close(fd);

@@ -14,23 +14,39 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-int replica_new(struct inode *old, enum access access, struct replica **replica)
+/* A server or a symlink knows no O_NOATIME, so the time is remembered too. */
+static void keep_atime(struct backing_fd *backing, const struct timespec *atime)
+{
+        pthread_mutex_lock(&backing->lock);
+        backing->keeps_atime = atime != NULL;
+        if (atime)
+                backing->atime = *atime;
+        if (backing->inode->store->updates_atime && S_ISREG(backing->inode->type))
+                fcntl(backing->fd, F_SETFL, atime ? O_NOATIME : 0);
+        pthread_mutex_unlock(&backing->lock);
+}
+
+int replica_new(struct inode *old, enum access access, struct timespec atime,
+                struct replica **replica)
 {
         struct backing_fd *backing;
         int err = backing_get(old, access, &backing);
         if (err)
                 return err;
-        if ((*replica = malloc(sizeof(**replica))))
-                **replica = (struct replica){ .old = backing, .lock = PTHREAD_MUTEX_INITIALIZER };
-        else
+        if (!(*replica = malloc(sizeof(**replica)))) {
                 backing_put(backing);
-        return *replica ? 0 : -ENOMEM;
+                return -ENOMEM;
+        }
+        **replica = (struct replica){ .old = backing, .lock = PTHREAD_MUTEX_INITIALIZER };
+        keep_atime(backing, &atime);
+        return 0;
 }
 
 void replica_free(struct replica *replica)
 {
         if (!replica)
                 return;
+        keep_atime(replica->old, NULL);
         backing_put(replica->old);
         if (replica->new) {
                 struct inode *new = replica->new->inode;
@@ -84,7 +100,9 @@ int replica_copy_attrs(struct replica *replica)
                 file_flush(&replica->old->file);
         if (err || (err = inode_stat(old, &st)))
                 return err;
-        st.st_atim = replica->atime;
+        pthread_mutex_lock(&replica->old->lock);
+        st.st_atim = replica->old->atime;
+        pthread_mutex_unlock(&replica->old->lock);
         table_lock(old->store);
         if (S_ISREG(old->type) && old->store->mounted && old->mtime_moved)
                 st.st_mtim =
@@ -162,6 +180,41 @@ static int end(struct replica *replica, int err, int replica_err, off_t offset)
         return err ? err : replica_err;
 }
 
+static off_t length_before_front(const struct replica *replica, off_t offset, off_t length)
+{
+        return MAX(MIN(length, replica->front - offset), 0);
+}
+
+/* After a change that the new form has got only in part. The two forms keep one size. */
+static int extend(struct replica *replica, off_t end)
+{
+        off_t size = file_size(&replica->new->file);
+        return size < 0 ? (int)size : size < end ? file_truncate(&replica->new->file, end) : 0;
+}
+
+static int repeat_write(struct replica *replica, const void *data, size_t length, off_t offset)
+{
+        size_t repeated = (size_t)length_before_front(replica, offset, (off_t)length);
+        int err = repeated ? file_write(&replica->new->file, data, repeated, offset) : 0;
+        return err || repeated == length ? err : extend(replica, offset + (off_t)length);
+}
+
+static int repeat_allocate(struct replica *replica, int mode, off_t offset, off_t length)
+{
+        off_t repeated = length_before_front(replica, offset, length);
+        int err = repeated ? file_allocate(&replica->new->file, mode, offset, repeated) : 0;
+        return err || mode & FALLOC_FL_KEEP_SIZE ? err : extend(replica, offset + length);
+}
+
+/* Space that is reserved for what has moved is of use only in the part file. */
+static int allocate_old(struct file *old, int mode, off_t offset, off_t length)
+{
+        bool only_reserves = !(mode & ~FALLOC_FL_KEEP_SIZE) && offset >= 0 && length > 0;
+        off_t skipped =
+                only_reserves && old->moved > offset ? MIN(old->moved - offset, length - 1) : 0;
+        return file_allocate(old, mode, offset + skipped, length - skipped);
+}
+
 int change_write(struct file *file, const void *data, size_t length, off_t offset)
 {
         struct replica *replica = begin(file);
@@ -170,9 +223,7 @@ int change_write(struct file *file, const void *data, size_t length, off_t offse
 
         int err = file_write(file, data, length, offset);
         return end(replica, err,
-                   !err && is_kept_up(replica)
-                           ? file_write(&replica->new->file, data, length, offset)
-                           : 0,
+                   !err && is_kept_up(replica) ? repeat_write(replica, data, length, offset) : 0,
                    offset);
 }
 
@@ -189,13 +240,12 @@ int change_allocate(struct file *file, int mode, off_t offset, off_t length)
         struct replica *replica = begin(file);
         int err = mode & ~FALLOC_FL_KEEP_SIZE ? prepare_to_blank(replica, offset, length) : 0;
         if (!err)
-                err = file_allocate(file, mode, offset, length);
+                err = allocate_old(file, mode, offset, length);
         if (!replica)
                 return err;
         bool is_refused = err == -EOPNOTSUPP || err == -EINVAL || err == -EFBIG;
-        int replica_err = !err && is_kept_up(replica)
-                                  ? file_allocate(&replica->new->file, mode, offset, length)
-                                  : 0;
+        int replica_err =
+                !err && is_kept_up(replica) ? repeat_allocate(replica, mode, offset, length) : 0;
         replica_err = end(replica, is_refused ? 0 : err, replica_err, offset);
         return err ? err : replica_err;
 }

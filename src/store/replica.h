@@ -1,5 +1,6 @@
 /* The new form of a file that an online migration is converting. Programs go on using the old form,
- * and whatever they change in it is changed in the replica too. Private to the store. */
+ * and what they change in the part that is copied is changed in the replica too. Private to the
+ * store. */
 #ifndef STORE_REPLICA_H
 #define STORE_REPLICA_H
 
@@ -9,7 +10,6 @@ struct staging;
 
 struct replica {
         struct backing_fd *old, *new; /* both in use */
-        struct timespec atime;        /* of the old form, before we read it */
 
         /* Set once the replica is the part file, and so may be the only form of the first bytes. */
         struct staging *staging;
@@ -18,10 +18,16 @@ struct replica {
         pthread_mutex_t lock;
         atomic_uint waiting;
         int err; /* why the replica has fallen behind for good */
+
+        /* From here on the new form has only holes. What programs write there is left to the copy,
+         * and so takes its space only once. */
+        off_t front;
 };
 
-/* Makes a replica without its new form. Freeing takes NULL, and ends the reference to that form. */
-int replica_new(struct inode *old, enum access access, struct replica **replica);
+/* Makes a replica without its new form. Until it is freed, reading leaves the access time at
+ * atime. Freeing takes NULL, and ends the reference to the new form. */
+int replica_new(struct inode *old, enum access access, struct timespec atime,
+                struct replica **replica);
 void replica_free(struct replica *replica);
 
 /* For the migration, which lets programs go first. */

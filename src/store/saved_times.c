@@ -19,8 +19,8 @@ void saved_times_add(struct journal *journal, struct inode *inode, struct tag ta
         if (journal->attrs_count == MAX_SAVED_TIMES)
                 return;
         journal->attrs[journal->attrs_count++] =
-                (struct saved_attrs){ ATTRS_HELD, tag, .times = { st->st_atim, st->st_mtim },
-                                      .holder = inode };
+                (struct saved_attrs){ ATTRS_HELD, tag, .mode = st->st_mode,
+                                      .times = { st->st_atim, st->st_mtim }, .holder = inode };
         journal->has_unsaved_attrs = true;
         table_lock(inode->store);
         inode->references++;
@@ -92,11 +92,11 @@ void saved_times_forget(struct journal *journal)
         journal->attrs_count = 0;
 }
 
-const struct timespec *saved_times_recovered(const struct journal *journal, struct tag tag)
+const struct saved_attrs *saved_times_recovered(const struct journal *journal, struct tag tag)
 {
         for (size_t i = 0; i < journal->attrs_count; i++)
                 if (journal->attrs[i].state == ATTRS_RECOVERED &&
                     tags_equal(&journal->attrs[i].path, &tag))
-                        return &journal->attrs[i].times[1];
+                        return &journal->attrs[i];
         return NULL;
 }

@@ -1,6 +1,6 @@
-/* The modification times that an online migration is about to disturb, which are in its journal
- * first. A program's change withdraws such a record, so putting one back after a crash never undoes
- * that change. Private to the store. */
+/* The modification times and the modes of directories that an online migration is about to disturb,
+ * which are in its journal first. A program's change withdraws such a record, so putting one back
+ * after a crash never undoes that change. Private to the store. */
 #ifndef STORE_SAVED_TIMES_H
 #define STORE_SAVED_TIMES_H
 
@@ -12,7 +12,8 @@ bool saved_times_has(const struct journal *journal, const struct inode *inode);
 void saved_times_add(struct journal *journal, struct inode *inode, struct tag tag,
                      const struct stat *st);
 
-/* Before a program changes a directory's entries, a file's content, or the times of either. */
+/* Before a program changes a directory's entries or mode, a file's content, or the times of either.
+ */
 void saved_times_withdraw(struct inode *inode);
 
 /* Saves the journal with only the records of the split file and of the inodes in a table. */
@@ -21,7 +22,7 @@ int saved_times_drop(struct journal *journal, struct hash_table *unsynced);
 /* Forgets all records, and writes nothing. No request may be running. */
 void saved_times_forget(struct journal *journal);
 
-/* The modification time that an earlier run has saved under a tag, or NULL. */
-const struct timespec *saved_times_recovered(const struct journal *journal, struct tag tag);
+/* What an earlier run has saved under a tag, or NULL. */
+const struct saved_attrs *saved_times_recovered(const struct journal *journal, struct tag tag);
 
 #endif

@@ -8,6 +8,7 @@
 #include "store/root_file.h"
 #include "store/saved_times.h"
 #include "store/stored_entry.h"
+#include "store/vacated.h"
 #include "util/small_file.h"
 #include "volume/migration_lock.h"
 
@@ -27,7 +28,9 @@ bool staging_was_left_open(const struct store *store)
 int staging_load(struct staging *staging, struct store *store, struct volume *volume,
                  struct migration_progress *progress, uint64_t *planned_entries)
 {
-        *staging = (struct staging){ .store = store, .journal = journal_new(volume) };
+        *staging = (struct staging){ .store = store,
+                                     .journal = journal_new(volume),
+                                     .unsynced = staging->unsynced };
         int found = staging->journal ? migration_load_journal(staging->journal, volume)
                                      : error_no_memory(&volume->error);
         if (found < 0)
@@ -36,12 +39,8 @@ int staging_load(struct staging *staging, struct store *store, struct volume *vo
         if (!staging_was_left_open(store))
                 saved_times_forget(staging->journal);
 
-        /* From here on programs change the root's times and the number of entries. */
         *planned_entries = root_file_planned_entries(store->fd);
-        staging_pause(staging);
-        staging_touch(staging, store->root);
-        WITH_BACKING(store->root, WITH_OVERRIDE(backing, sys_remove(store->fd, ROOT_FILE)));
-        staging_resume(staging);
+        root_file_restore(store->fd);
         return 0;
 }
 
@@ -137,15 +136,27 @@ void staging_pause_for(struct staging *staging, struct inode *inode)
         }
 }
 
+/* Undoes an override that a crash has cut short. An earlier version saved 0, without a type. */
+static void recover_mode(struct inode *dir, mode_t saved)
+{
+        struct stat st;
+        if (S_ISDIR(saved) && inode_stat(dir, &st) == 0 && st.st_mode != saved &&
+            st.st_mode == (saved | S_IRWXU))
+                inode_chmod(dir, saved & ALLPERMS);
+}
+
 void staging_recover_times(struct staging *staging, struct inode *inode)
 {
         struct tag tag;
-        const struct timespec *mtime =
+        const struct saved_attrs *saved =
                 staging->journal->attrs_count && !tag_of(staging, inode, &tag)
                         ? saved_times_recovered(staging->journal, tag)
                         : NULL;
-        if (!mtime ||
-            inode_set_times(inode, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, *mtime }) < 0)
+        if (!saved)
+                return;
+        recover_mode(inode, saved->mode);
+        if (inode_set_times(inode,
+                            (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, saved->times[1] }) < 0)
                 return;
         if (S_ISREG(inode->type))
                 WITH_FILE(inode, false, file_sync(file, false));
@@ -181,7 +192,7 @@ int staging_sync(struct staging *staging, bool all)
 {
         size_t count = staging->unsynced.count;
         void **dirs = (void **)calloc(count + 1, sizeof(void *));
-        int err = !dirs ? -ENOMEM : all ? sys_sync_filesystem(staging->store->fd) : 0;
+        int err = !dirs ? -ENOMEM : all ? vacated_sync_all(staging->store) : 0;
         if (!err && (!all || staging->store->fs.sync_each)) {
                 hash_list(&staging->unsynced, dirs);
                 for (size_t i = 0; !err && i < count; i++)
@@ -218,6 +229,29 @@ static int make_dir(struct backing_fd *root, struct inode **dir)
         return *dir ? 0 : err;
 }
 
+void staging_drop_root_file(struct staging *staging)
+{
+        struct store *store = staging->store;
+        root_file_restore(store->fd);
+        staging_touch(staging, store->root);
+        WITH_BACKING(store->root, WITH_OVERRIDE(backing, sys_remove(store->fd, ROOT_FILE)));
+}
+
+/* The root's file keeps its times until the journal durably does. */
+static void take_over_root_times(struct staging *staging, bool is_open)
+{
+        struct store *store = staging->store;
+        if (sys_is_absent(store->fd, ROOT_FILE))
+                return;
+        restore_times(staging);
+        if (is_open) {
+                staging_hold_times(staging, store->root);
+                staging_save_times(staging);
+                staging_sync(staging, false);
+        }
+        staging_drop_root_file(staging);
+}
+
 int staging_open(struct staging *staging)
 {
         struct store *store = staging->store;
@@ -240,6 +274,7 @@ int staging_open(struct staging *staging)
                         ? journal_save(journal)
                         : WITH_BACKING(store->root,
                                        WITH_OVERRIDE(backing, journal_open(journal, store->fd)));
+        take_over_root_times(staging, !err && !failure);
         staging_resume(staging);
         return err ? err : failure ? failure : staging_sync(staging, false);
 }
@@ -271,6 +306,8 @@ void staging_close(struct staging *staging, uint64_t planned_entries, bool is_cl
 {
         if (is_clean && staging->dir && staging_sync(staging, true) == 0) {
                 int root = staging->store->fd;
+                staging_hold_times(staging, staging->store->root);
+                staging_save_times(staging);
                 root_file_create(root, planned_entries);
                 root_file_restore(root);
                 stored_unlink(staging->dir, OPEN_FILE);
@@ -282,11 +319,12 @@ int staging_remove(struct staging *staging, uint64_t planned_entries)
 {
         struct store *store = staging->store;
         restore_times(staging);
+
+        /* A full disk may cost the root its times, but must not hold a cancel up. */
+        root_file_create(store->fd, planned_entries);
         staging_drop_times(staging);
         int err = staging_clear(staging);
         if (!err && !(err = stored_unlink(staging->dir, OPEN_FILE))) {
-                /* A full disk may cost the root its times, but must not hold a cancel up. */
-                root_file_create(store->fd, planned_entries);
                 release(staging);
                 err = WITH_BACKING(store->root, stored_remove(backing, STAGING_DIR, true));
                 store->root->hidden_links = err != 0;

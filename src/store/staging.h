@@ -25,13 +25,18 @@ struct staging {
 /* Whether a writable mount or an online run has ended without closing its staging. */
 bool staging_was_left_open(const struct store *store);
 
-/* Loads the journal, and takes the count of the plan if that still holds. Writes nothing. An error
- * is left in the volume. Closing must follow, after a failure too. */
+/* For a staging that is zeroed or removed: loads the journal. If the root's file is there, takes
+ * the count of the plan from it and puts the root's times back. An error is left in the volume.
+ * Closing must follow, after a failure too. */
 int staging_load(struct staging *staging, struct store *store, struct volume *volume,
                  struct migration_progress *progress, uint64_t *planned_entries);
 
-/* Makes the directory and the journal, unless that has been done. */
+/* Makes the directory and the journal, unless that has been done. Drops the root's file even if it
+ * fails. */
 int staging_open(struct staging *staging);
+
+/* In a pause. The root's file must be gone before programs run, as they would outdate it. */
+void staging_drop_root_file(struct staging *staging);
 
 /* Removes the replicas that an earlier run has left. */
 int staging_clear(struct staging *staging);
@@ -39,7 +44,8 @@ int staging_clear(struct staging *staging);
 /* With is_clean, records that the next run need not repair the tree, and keeps the count for it. */
 void staging_close(struct staging *staging, uint64_t planned_entries, bool is_clean);
 
-/* In a pause, before the migration ends or turns: removes the directory, and closes. */
+/* In a pause for the root, before the migration ends or turns: removes the directory, and closes.
+ */
 int staging_remove(struct staging *staging, uint64_t planned_entries);
 
 /* Closes the gate, and opens it again. Programs see no change of a touched directory's times. */
@@ -57,8 +63,8 @@ void staging_save_times(struct staging *staging);
 /* All that for one inode, and then a pause. */
 void staging_pause_for(struct staging *staging, struct inode *inode);
 
-/* Before the first request: puts back a time that an earlier run has saved, if it can. A
- * directory's needs a sync of everything after that. */
+/* Before the first request: puts back the time, and a directory's mode, that an earlier run has
+ * saved, if it can. A directory needs a sync of everything after that. */
 void staging_recover_times(struct staging *staging, struct inode *inode);
 
 /* Gives up the saved times that have durably been put back, as saving the progress does too. */

@@ -36,6 +36,9 @@ static int set_times(struct backing_fd *backing, const struct timespec times[2],
                 before = see_mtime(inode, mtime);
         }
         err = sys_set_times(backing->fd, times);
+        if (!err && backing->keeps_atime && (!times || times[0].tv_nsec != UTIME_OMIT) &&
+            sys_stat(backing->fd, "", st) == 0)
+                backing->atime = st->st_atim;
 
         /* A second try must not find the time set. On another user's file, the mount settles for
          * the present time, and the kernel keeps the one that it asked for. */

@@ -1,6 +1,7 @@
 #include "store/xattr.h"
 
 #include "store/reach.h"
+#include "store/saved_times.h"
 #include "store/scratch.h"
 #include "store/xattr_absence.h"
 
@@ -39,6 +40,8 @@ static int set_stored(struct backing_fd *backing, const char *stored, const void
 {
         int err;
         if (xattr_is_acl(stored)) {
+                if (S_ISDIR(backing->inode->type))
+                        saved_times_withdraw(backing->inode);
                 mode_override_lock();
                 err = sys_setxattr(backing->fd, stored, value, size, flags);
                 mode_override_unlock();

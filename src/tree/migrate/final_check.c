@@ -9,6 +9,8 @@
 /* How long a run waits in all for side files to become readable. */
 #define MOST_SECONDS_WAITED 30
 
+#define LEFT_EARLIER "an earlier migration left it behind"
+
 static int is_under(void *keys, const struct xattr *xattr)
 {
         return xattr->keys == keys;
@@ -16,21 +18,33 @@ static int is_under(void *keys, const struct xattr *xattr)
 
 /* Whether an entry that stays needs no keys but those that earlier migrations have kept. A mount
  * sets attributes under the present keys, whatever keys the content is under. */
-static bool needs_only_previous_keys(const struct walk_entry *entry)
+static bool needs_only_previous_keys(struct inode *inode, const struct keyset *keys)
 {
-        const struct keyring *ring = &inode_store(entry->inode)->ring;
-        return entry->item && keyring_is_previous(ring, entry->item->keys) &&
-               !S_ISDIR(entry->st.st_mode) &&
-               xattr_visit(entry->inode, is_under, (void *)ring->present) == 0;
+        const struct keyring *ring = &inode_store(inode)->ring;
+        return keyring_is_previous(ring, keys) && !S_ISDIR(inode_type(inode)) &&
+               xattr_visit(inode, is_under, (void *)ring->present) == 0;
+}
+
+static void report_staying_in(struct migrator *m, const struct walk_entry *entry,
+                              const char *reason)
+{
+        m->needs_old_keys |=
+                !entry->item || !needs_only_previous_keys(entry->inode, entry->item->keys);
+
+        /* A program can move a file to where the walk meets it again. */
+        uint64_t number = inode_number(entry->inode);
+        if (m->online && entry->st.st_nlink < 2 && map_get(&m->named, number))
+                return;
+        m->result.left_behind++;
+        if (m->online)
+                map_put(&m->named, number, 1);
+        walk_report(entry, FINDING_DAMAGE, "%s, so it stays under the old keys%s", reason,
+                    m->new_key ? " and is still exposed to the old password" : "");
 }
 
 static void report_staying(const struct walk_entry *entry, const char *reason)
 {
-        struct migrator *m = migrator_of(entry->dir);
-        m->result.left_behind++;
-        m->needs_old_keys |= !needs_only_previous_keys(entry);
-        walk_report(entry, FINDING_DAMAGE, "%s, so it stays under the old keys%s", reason,
-                    m->new_key ? " and is still exposed to the old password" : "");
+        report_staying_in(migrator_of(entry->dir), entry, reason);
 }
 
 static void check_xattrs(const struct walk_entry *entry)
@@ -68,7 +82,7 @@ static void visit_listed(struct migrator *m, const struct walk_entry *entry)
         if (is_new && (S_ISREG(entry->st.st_mode) || S_ISDIR(entry->st.st_mode)))
                 check_xattrs(entry);
         else if (!is_new && (reason || !is_old(entry)))
-                report_staying(entry, reason ? reason : "an earlier migration left it behind");
+                report_staying(entry, reason ? reason : LEFT_EARLIER);
         else if (!is_new)
                 m->still_due++;
 }
@@ -87,7 +101,7 @@ static bool visit(struct walk_entry *entry)
         static const char *const reasons[ENTRY_OWN] = {
                 [ENTRY_CONFLICT] = "it is a conflict copy",
                 [ENTRY_MISPLACED] = "it is from another directory",
-                [ENTRY_LEFT_BEHIND] = "an earlier migration left it behind",
+                [ENTRY_LEFT_BEHIND] = LEFT_EARLIER,
                 [ENTRY_NAMELESS] = "it has lost its name",
                 [ENTRY_UNREADABLE] = "its name cannot be read",
                 [ENTRY_FOREIGN] = "its name does not decipher",
@@ -145,6 +159,20 @@ static bool enter(struct walk_dir *dir)
         return due >= 0;
 }
 
+void final_check_moved(struct migrator *m, struct inode *inode, const struct keyset *keys)
+{
+        char name[NAME_MAX + 1];
+        struct walk walk = { .reporter = m->rekey.reporter, .top = "/" };
+        struct walk_dir dir = { .walk = &walk, .inode = inode_parent(inode, name) };
+        const struct raw_dirent item = { .name = name, .keys = keys };
+        const char *reason = migrator_why_left(m, inode);
+        if (dir.inode)
+                report_staying_in(
+                        m, &(struct walk_entry){ .dir = &dir, .item = &item, .inode = inode },
+                        reason ? reason : LEFT_EARLIER);
+        inode_unref(dir.inode);
+}
+
 int final_check(struct migrator *m)
 {
         /* An entry that cannot be looked up is missed by the count. */
@@ -152,5 +180,7 @@ int final_check(struct migrator *m)
                                              .allows_stale_listings = true };
         m->met = m->still_due = m->result.left_behind = m->result.strays = 0;
         m->needs_old_keys = m->saw_incomplete_listing = m->saw_doubtful_listing = false;
-        return migrator_walk(m, &ops);
+        int err = migrator_walk(m, &ops);
+        hash_clear(&m->named, free);
+        return err;
 }

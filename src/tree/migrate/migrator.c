@@ -78,8 +78,11 @@ const struct probe *migrator_probe(struct migrator *m)
 /* The reference lasts until the store is closed, so a later walk meets the same inode. */
 int migrator_leave_behind(struct migrator *m, struct inode *inode, const char *reason)
 {
-        return migrator_fail(m, NULL, NULL, "go on",
-                             map_put(&m->staying, (uintptr_t)inode_ref(inode), (uintptr_t)reason));
+        bool is_new = !migrator_why_left(m, inode);
+        int err = map_put(&m->staying, (uintptr_t)inode, (uintptr_t)reason);
+        if (!err && is_new)
+                inode_ref_weak(inode);
+        return migrator_fail(m, NULL, NULL, "go on", err);
 }
 
 const char *migrator_why_left(struct migrator *m, const struct inode *inode)

@@ -59,6 +59,7 @@ struct migrator {
 
         /* What the last pass has found. */
         uint64_t met, still_due;
+        struct hash_table named; /* online, while it runs: the numbers of the inodes that stay */
         bool needs_old_keys, saw_incomplete_listing, saw_doubtful_listing;
         unsigned seconds_waited;
 
@@ -136,5 +137,8 @@ int settle_shadows(struct migrator *m);
 
 /* final_check.c: the last pass, which decides whether the old keys can go. Reports what stays. */
 int final_check(struct migrator *m);
+
+/* For an inode that stays under these keys, and that a program has moved during that pass. */
+void final_check_moved(struct migrator *m, struct inode *inode, const struct keyset *keys);
 
 #endif

@@ -83,7 +83,7 @@ int online_new(struct online **online, struct session *session, struct reporter 
 
 static void unref_key(void *node)
 {
-        inode_unref((struct inode *)(uintptr_t)((struct hash_node *)node)->key);
+        inode_unref_weak((struct inode *)(uintptr_t)((struct hash_node *)node)->key);
         free(node);
 }
 
@@ -144,7 +144,7 @@ static int change_keys(struct online *o, bool ends)
                                        "something else has replaced the configuration",
                                        ERR_OUTDATED);
 
-        staging_pause(&o->staging);
+        staging_pause_for(&o->staging, m->rekey.store->root);
         if (ends && has_late_arrival(o)) {
                 staging_resume(&o->staging);
                 return 1;
@@ -162,6 +162,8 @@ static int change_keys(struct online *o, bool ends)
                 store_take_keys(m->rekey.store, volume);
         if (!err && ends)
                 migration_tidy(volume);
+        else if (m->rekey.store->mounted)
+                staging_drop_root_file(&o->staging);
         staging_resume(&o->staging);
         return err;
 }
@@ -235,7 +237,13 @@ static void convert_inode(struct online *o, struct inode *inode)
         else if (!map_get(&o->linked, (uintptr_t)inode) &&
                  !migrator_fail(&o->m, NULL, NULL, "go on",
                                 map_put(&o->linked, (uintptr_t)inode, 1)))
-                inode_ref(inode);
+                inode_ref_weak(inode);
+}
+
+static void convert_moved(struct online *o, struct inode *inode)
+{
+        if (online_is_due(inode))
+                convert_inode(o, inode);
 }
 
 static void drop_orphan(const struct walk_entry *entry)
@@ -303,7 +311,7 @@ static int convert_nameless(struct online *o)
 static int convert_all(struct online *o)
 {
         static const struct walk_ops ops = { convert_directory, .visit = convert_entry };
-        int err = online_walk_with(o, &ops, convert_inode);
+        int err = online_walk_with(o, &ops, convert_moved);
         if (!err && !(err = convert_linked(o)))
                 err = convert_nameless(o);
         hash_clear(&o->linked, unref_key);
@@ -313,10 +321,12 @@ static int convert_all(struct online *o)
 
 static void check_moved(struct online *o, struct inode *inode)
 {
-        if (migrator_why_left(&o->m, inode))
-                o->m.needs_old_keys = true;
+        const struct keyset *previous = online_previous_keys_of(inode);
+        bool is_due = online_is_due(inode);
+        if (previous || (is_due && migrator_why_left(&o->m, inode)))
+                final_check_moved(&o->m, inode, previous);
         else
-                o->m.still_due++;
+                o->m.still_due += is_due;
 }
 
 static int finish(struct online *o)

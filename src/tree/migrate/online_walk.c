@@ -84,7 +84,7 @@ int online_walk(struct online *o, const struct walk_ops *ops)
         for (struct inode *moved;
              !m->error && !m->rekey.reporter->stop && (moved = next_moved(store));
              inode_unref(moved)) {
-                if (o->on_moved && online_is_due(moved))
+                if (o->on_moved)
                         o->on_moved(o, moved);
                 if (S_ISDIR(inode_type(moved)) && moves_enter(moved))
                         walk_from(o, moved);

@@ -33,6 +33,11 @@ void member_free(struct member *member)
         free(member);
 }
 
+static uint32_t change_digest(const struct stat *st)
+{
+        return (uint32_t)st->st_ctime ^ (uint32_t)st->st_ctim.tv_nsec;
+}
+
 static struct group *group_for(struct plan *plan, const struct walk_entry *entry, uint64_t space)
 {
         struct group *group = (struct group *)map_get(&plan->group_of, inode_number(entry->inode));
@@ -45,6 +50,7 @@ static struct group *group_for(struct plan *plan, const struct walk_entry *entry
                 return NULL;
         }
         *group = (struct group){ .links = entry->st.st_nlink,
+                                 .changed = change_digest(&entry->st),
                                  .space = space,
                                  .size = S_ISREG(entry->st.st_mode) ? entry->st.st_size : 0 };
         *plan->last_group = group;
@@ -182,6 +188,39 @@ static void fail(const struct walk_entry *entry, const char *action, int err)
                 migrator_walk_fail(entry, action, err);
 }
 
+static bool recount_name(struct walk_entry *entry)
+{
+        const struct stat *st = &entry->st;
+        struct plan *plan = migrator_of(entry->dir)->plan;
+        struct group *group = (struct group *)map_get(&plan->group_of, inode_number(entry->inode));
+        if (group && is_old(entry)) {
+                group->recount++;
+                group->has_changed |=
+                        st->st_nlink != group->links || change_digest(st) != group->changed;
+        }
+        return entry->item->class == ENTRY_LISTED && S_ISDIR(st->st_mode);
+}
+
+static void pass_over(const struct walk_entry *entry, const char *action, int err)
+{
+        (void)entry, (void)action, (void)err;
+}
+
+/* Beside a mount, a name that comes, goes or moves during the walk passes for one outside the
+ * volume. So a second walk has to meet the file unchanged, and miss as many names. */
+static int confirm_outside_links(struct migrator *m)
+{
+        static const struct walk_ops ops = { .visit = recount_name, .fail = pass_over };
+        bool has_any = false;
+        for (const struct group *group = m->plan->groups; group; group = group->next)
+                has_any |= group->count < group->links;
+        int err = has_any ? migrator_walk(m, &ops) : 0;
+        for (struct group *group = m->plan->groups; group; group = group->next)
+                if (group->has_changed || group->recount != group->count)
+                        group->links = group->count;
+        return err;
+}
+
 static void add_up_space(struct migrator *m)
 {
         const struct plan *plan = m->plan;
@@ -202,9 +241,7 @@ static void add_up_space(struct migrator *m)
         else if (plan->largest > m->rekey.budget)
                 figures->extent_bytes = MIN(plan->largest, fs->largest_extent);
 
-        /* Beside a mount, a name that moved during the walk passes for one outside the volume. */
-        uint64_t shared = m->session->volume.is_beside_mount ? 0 : figures->shared_bytes;
-        figures->space_needed = figures->growth + shared + figures->largest_whole +
+        figures->space_needed = figures->growth + figures->shared_bytes + figures->largest_whole +
                                 figures->extent_bytes + figures->lower_bytes + ROOM_TO_WORK;
 }
 
@@ -217,6 +254,8 @@ int plan_take(struct migrator *m)
         m->plan->last_group = &m->plan->groups;
 
         int err = migrator_walk(m, &ops);
+        if (!err && !m->is_running && lock_has_writable_mount(m->session->volume.locks))
+                err = confirm_outside_links(m);
         hash_clear(&m->plan->group_of, free);
         if (!err)
                 add_up_space(m);

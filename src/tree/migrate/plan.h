@@ -17,11 +17,12 @@ struct member {
 struct group {
         struct group *next;
         struct member *members;
-        size_t count;
-        nlink_t links;  /* more than count if some lie outside the volume */
-        uint64_t space; /* of the old form */
+        uint32_t count, recount; /* beside a mount, a second walk counts again */
+        nlink_t links;           /* more than count if some lie outside the volume */
+        uint64_t space;          /* of the old form */
         off_t size;
-        bool done;
+        uint32_t changed; /* a digest of the change time */
+        bool has_changed, done;
 };
 
 struct plan {

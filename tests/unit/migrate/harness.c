@@ -149,12 +149,15 @@ void expect_no_traces(void)
                          long_names, side_files);
 }
 
-/* The root's time is at risk only while the file that keeps it comes or goes. An online run does
- * without that file, and does not try again if it cannot put a time back. */
+/* The root's time is at risk only before a migration is recorded and after it has ended, while the
+ * file that keeps it comes or goes. An online run does not try again if it cannot put a time back.
+ */
 unsigned detail_at_the_end(void)
 {
-        bool kept = !test.scenario->online &&
-                    access(join(test.folder.text, "xoofs.root").text, F_OK) == 0;
+        bool kept = access(join(test.folder.text, "xoofs.root").text, F_OK) == 0 ||
+                    access(join(test.folder.text, STAGING_DIR).text, F_OK) == 0;
+        if (test.scenario->online && test.may_lose_root_time)
+                kept = false;
         return (kept ? EVERYTHING : EVERYTHING & ~WITH_ROOT_TIME) |
                (test.may_lose_times ? BUT_DISTURBED_TIMES : 0);
 }
@@ -205,7 +208,8 @@ unsigned stride(void)
 #ifdef SANITIZED
         return 7;
 #else
-        if (rounds() == 1 && (test.scenario->online || test.scenario->cancels))
+        if (rounds() == 1 && (test.scenario->online || test.scenario->cancels) &&
+            !test.scenario->is_tiny)
                 return 7;
         return test.scenario->is_variant && rounds() == 1 ? 3 : 1;
 #endif
@@ -256,7 +260,7 @@ int set_up(void **state)
         test.start = test.unmigrated = image_capture(test.folder.text, NULL);
         for (unsigned detail = 0; detail < ALL_DETAILS; detail++)
                 test.expected[detail] = describe_volume(detail);
-        test.cancels = test.may_lose_times = false;
+        test.cancels = test.may_lose_times = test.may_lose_root_time = false;
         if (scenario->cancels)
                 start_halfway();
         test.cancels = scenario->cancels;

@@ -17,7 +17,7 @@ extern struct test {
         const struct action *actions;
         bool cancels;
         char *expected[ALL_DETAILS];
-        bool may_lose_times;
+        bool may_lose_times, may_lose_root_time;
         char context[128]; /* of the case at hand */
         char failure[512]; /* what the last run said */
 } test;

@@ -52,6 +52,16 @@ static void build_closed(void)
         tree_chmod("read-only", 0555);
 }
 
+static void build_read_only(void)
+{
+        tree_dir("dir");
+        tree_dir("dir/inner");
+        tree_file("dir/file", 0, 100);
+        tree_attribute("dir", "user.dir", 10);
+        tree_chmod("dir/inner", 0500);
+        tree_chmod("dir", 0555);
+}
+
 static void build_large(void)
 {
         tree_dir("dir");
@@ -160,6 +170,9 @@ static const struct scenario no_holes = { build_large,        &usual,
 static const struct scenario online = { IN_USE, .online = true, .programs = small_programs };
 static const struct scenario online_large = { LARGE, .online = true, .programs = large_programs };
 static const struct scenario online_variety = { build_variety, &usual, &small, .online = true };
+static const struct scenario online_read_only = {
+        build_read_only, &usual, &checked, .online = true, .unprivileged = true, .is_tiny = true
+};
 static const struct scenario cancel = { IN_USE, .cancels = true };
 static const struct scenario cancel_large = { LARGE, .cancels = true };
 static const struct scenario online_cancel = { IN_USE, .online = true, .cancels = true,
@@ -179,6 +192,7 @@ const struct named_scenario scenarios[] = {
         { "online", &online },
         { "online-large", &online_large },
         { "online-variety", &online_variety },
+        { "online-read-only", &online_read_only },
         { "cancel", &cancel },
         { "cancel-large", &cancel_large },
         { "online-cancel", &online_cancel },

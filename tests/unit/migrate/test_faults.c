@@ -51,8 +51,7 @@ static void a_second_power_cut_while_resuming_loses_nothing(void **state)
                 size_t first = round * 7919 % count;
                 snprintf(test.context, sizeof(test.context), "power cut at moment %zu", first);
                 cut_power(&moments[first], round, WITH_INODES);
-                bool keeps_root_time =
-                        test.scenario->online || detail_at_the_end() & WITH_ROOT_TIME;
+                bool keeps_root_time = detail_at_the_end() & WITH_ROOT_TIME;
                 struct moment *later = record_run(&later_count);
 
                 for (size_t i = round % 8; keeps_root_time && i < later_count; i += 8 * stride()) {
@@ -70,6 +69,7 @@ static void strike_at_every_step(enum disk_fault fault, const char *what)
 {
         expect_to_resume();
         test.may_lose_times = test.scenario->online && fault == DISK_FAILS;
+        test.may_lose_root_time = fault == DISK_FAILS || fault == DISK_FILLS;
         bool is_thorough = test.scenario->online && !test.cancels &&
                            (fault == DISK_FAILS || fault == DISK_CORRUPTS);
 

@@ -214,6 +214,8 @@ static void describe(struct description *d, struct inode *inode, const char *pat
                 fprintf(d->out, " target=%s", target);
         if (d->detail & WITH_ATTRIBUTES && can_open)
                 describe_attributes(d, inode);
+        if (d->detail & BUT_DISTURBED_TIMES && S_ISDIR(st.st_mode))
+                st.st_mode |= S_IRWXU;
         if (d->detail & WITH_INODES)
                 fprintf(d->out, " mode=%o owner=%u:%u", st.st_mode & ALLPERMS, st.st_uid,
                         st.st_gid);

@@ -34,7 +34,7 @@ enum detail {
         WITH_LINKS = 4,
         WITH_ROOT_TIME = 8,
         EVERYTHING = 15,
-        BUT_DISTURBED_TIMES = 16, /* those of directories, and of files that are split */
+        BUT_DISTURBED_TIMES = 16, /* of directories and split files; nor directories' owner bits */
         ALL_DETAILS = 32,
 };
 
