@@ -83,7 +83,11 @@ static int change_password(struct access *access, const struct arguments *argume
                 return add_slot(access, &request);
         }
 
-        status = access_report(access, volume_replace_opened_slot(volume, &request));
+        int err = volume_replace_opened_slot(volume, &request);
+        status = access_report(access, err);
+        if (err == ERR_SYSTEM)
+                hint("the change may have taken effect all the same, so keep both secrets until "
+                     "passwd has succeeded");
         if (status)
                 return status;
         say("%s: changed key slot '%s'", access->path, request.label);

@@ -73,7 +73,7 @@ static int print_item(struct inode *dir, const struct raw_dirent *item, bool in_
         struct inode *inode = NULL;
         char target[PATH_MAX];
 
-        int err = in_full ? dir_get(dir, item, &inode, &st) : 0;
+        int err = in_full ? dir_get_shown(dir, item, &inode, &st) : 0;
         if (err)
                 return fail(EXIT_FAILED, "%s: %s", item->name, error_text(err));
         if (in_full)
@@ -133,6 +133,7 @@ static bool print_dir(struct walk_dir *dir)
                         note_status(dir->walk,
                                     print_item(dir->inode, item, lister->arguments->long_listing));
                 lister->hidden += is_hidden_content(item);
+                note_status(dir->walk, item->class == ENTRY_UNREADABLE ? EXIT_FAILED : 0);
         }
         if (listing->incomplete) {
                 fflush(stdout);

@@ -368,6 +368,14 @@ static bool is_plaintext(const struct raw_dirent *item, const struct stat *st)
                !litter_mentions_ours(item->entry);
 }
 
+/* For an odd entry whose lookup has failed. If it may be content, it must not pass for absent. */
+static enum entry_class class_of_unseen(const char *entry, int err)
+{
+        return err != -ENOENT && name_find_stored(entry) && !litter_is_temporary(entry)
+                       ? ENTRY_UNREADABLE
+                       : ENTRY_OWN;
+}
+
 static int classify_the_rest(const struct classifier *c)
 {
         struct raw_dirent *items = c->listing->items, *end = items + c->listing->count;
@@ -380,7 +388,8 @@ static int classify_the_rest(const struct classifier *c)
                         int err = sys_stat(c->dir, item->entry, &st);
                         if (err && err != -ENOENT && c->thorough)
                                 return err;
-                        item->class = err ? ENTRY_OWN : class_of_odd(c, item, &st);
+                        item->class = err ? class_of_unseen(item->entry, err)
+                                          : class_of_odd(c, item, &st);
                         item->is_plaintext = is_plaintext(item, &st);
                         item->lacks_longname = item->class == ENTRY_NAMELESS &&
                                                is_hash_with(item->entry, LONG_SUFFIX);

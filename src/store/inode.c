@@ -69,6 +69,14 @@ void inode_show_number(const struct inode *inode)
         table_show_number(inode->store, inode->node.key);
 }
 
+uint32_t inode_birth(const struct inode *inode)
+{
+        table_lock(inode->store);
+        uint32_t birth = inode->birth;
+        table_unlock(inode->store);
+        return birth;
+}
+
 uint32_t inode_generation(const struct inode *inode)
 {
         return inode->generation;

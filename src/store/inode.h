@@ -36,6 +36,9 @@ void inode_show_number(const struct inode *inode);
 /* Tells the inode from earlier ones at the same address. */
 uint32_t inode_generation(const struct inode *inode);
 
+/* A digest of the backing entry's birth time, or 0 if the store has none. */
+uint32_t inode_birth(const struct inode *inode);
+
 /* Whether a program has it open for writing through the mount. */
 bool inode_has_writers(struct inode *inode);
 

@@ -168,7 +168,13 @@ int stream_copy_all(struct stream *stream)
         int err = stream->size > SMALL_FILE ? file_truncate(stream->to, stream->size) : 0;
         off_t reached =
                 err ? err : run(stream, false, (struct extent){ 0, stream->size }, UINT64_MAX);
-        return (int)MIN(reached, 0);
+        if (reached <= 0 || stream->data.end > 0)
+                return (int)MIN(reached, 0);
+
+        /* The last search found no data, which is also what it finds past the end of the file. */
+        off_t size = file_size(stream->from);
+        stream->source_failed = size < stream->size;
+        return size < 0 ? (int)size : stream->source_failed ? ERR_SHRANK : 0;
 }
 
 int stream_compare(struct stream *stream, struct extent range)

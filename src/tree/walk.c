@@ -51,10 +51,15 @@ void walk_fail(const struct walk_entry *entry, const char *action, int err)
         walk_report(entry, FINDING_FAILURE, "cannot %s: %s", action, error_text(err));
 }
 
+bool walk_is_doubtfully_empty(const struct inode *dir, const struct listing *listing)
+{
+        return inode_store(dir)->fs.remote && listing->id_file == ID_FILE_MISSING &&
+               listing->count == 0;
+}
+
 bool walk_doubts_emptiness(struct walk_dir *dir)
 {
-        bool doubts = inode_store(dir->inode)->fs.remote &&
-                      dir->listing->id_file == ID_FILE_MISSING && dir->listing->count == 0;
+        bool doubts = walk_is_doubtfully_empty(dir->inode, dir->listing);
         if (doubts)
                 walk_report(DIR_ITSELF(dir), FINDING_NOTE,
                             "it lists as empty, without even its id file, so the old keys are "
@@ -70,21 +75,32 @@ static bool has_same_ctime(const struct stat *a, const struct stat *b)
 
 bool walk_has_vanished(const struct walk_entry *entry, int err)
 {
-        const struct walk_dir *dir = entry->item ? entry->dir : entry->dir->parent;
-        if (err != -ESTALE || !dir)
-                return false;
-
-        struct inode *inode;
-        struct stat st;
-        err = dir_get(dir->inode, entry->item ? entry->item : entry->dir->item, &inode, &st);
-        inode_unref(inode);
-        return err ? err == -ENOENT : !has_same_ctime(&st, &entry->st);
+        /* A directory above it may be what has gone. */
+        bool has_vanished = false;
+        for (struct walk_entry at = *entry; err == -ESTALE && (at.item || at.dir->parent);) {
+                struct walk_dir *dir = at.item ? at.dir : at.dir->parent;
+                struct inode *inode;
+                struct stat st;
+                err = dir_get(dir->inode, at.item ? at.item : at.dir->item, &inode, &st);
+                inode_unref(inode);
+                has_vanished = err ? err == -ENOENT : !has_same_ctime(&st, &at.st);
+                at = *DIR_ITSELF(dir);
+        }
+        if (has_vanished)
+                entry->dir->walk->has_missed = true;
+        return has_vanished;
 }
 
 static void fail(const struct walk_entry *entry, const char *action, int err)
 {
         const struct walk_ops *ops = entry->dir->walk->ops;
         (ops->fail ? ops->fail : walk_fail)(entry, action, err);
+}
+
+static void report_if_incomplete(const struct walk_entry *entry, const struct listing *listing)
+{
+        if (listing->incomplete && !entry->dir->walk->ops->fail)
+                walk_report(entry, FINDING_FAILURE, "its filesystem has listed only a part of it");
 }
 
 int walk_list_anew(struct walk_dir *dir)
@@ -95,6 +111,8 @@ int walk_list_anew(struct walk_dir *dir)
                 fail(DIR_ITSELF(dir), "read the directory", err);
                 return err;
         }
+        if (!dir->listing->incomplete)
+                report_if_incomplete(DIR_ITSELF(dir), listing);
         free(dir->listing);
         dir->listing = listing;
         return 0;
@@ -153,8 +171,8 @@ static struct walk_dir *open_dir(const struct walk_entry *entry, const struct lo
                                                       dir->inode, &dir->listing);
         if (err && !walk_has_vanished(entry, err))
                 fail(entry, "read the directory", err);
-        if (!err && dir->listing->incomplete && !walk->ops->fail)
-                walk_report(entry, FINDING_FAILURE, "its filesystem has listed only a part of it");
+        if (!err)
+                report_if_incomplete(entry, dir->listing);
         if (err || (walk->ops->enter && !walk->ops->enter(dir))) {
                 free_dir(dir);
                 return NULL;
@@ -185,12 +203,15 @@ static int look_at(struct walk_entry *entry)
                                                                       &entry->inode, &entry->st);
 }
 
-static bool is_still_listed(const struct walk_entry *entry)
+/* Only a whole listing shows that an entry has gone. */
+static bool may_still_be_listed(const struct walk_entry *entry)
 {
         struct listing *listing;
-        bool is_listed = false;
-        if ((entry->dir->walk->as_shown ? dir_list_shown : dir_list)(entry->dir->inode, &listing))
-                return false;
+        int err = (entry->dir->walk->as_shown ? dir_list_shown : dir_list)(entry->dir->inode,
+                                                                           &listing);
+        if (err)
+                return err != -ENOENT && err != -ESTALE;
+        bool is_listed = listing->incomplete;
         FOR_EACH_ITEM(item, listing)
                 is_listed |= item->entry && strcmp(item->entry, entry->item->entry) == 0;
         free(listing);
@@ -210,7 +231,7 @@ static int look_again(struct walk_entry *entry)
         if (dir->has_lost_entries)
                 return -ENOENT;
 
-        if (inode_stat(dir->inode, &before) == 0 && is_still_listed(entry)) {
+        if (inode_stat(dir->inode, &before) == 0 && may_still_be_listed(entry)) {
                 int err = look_at(entry);
                 if (err != -ENOENT)
                         return err;
@@ -234,6 +255,8 @@ static struct walk_dir *visit_next(struct walk_dir *dir)
         int err = look_at(&entry);
         if (err == -ENOENT)
                 err = look_again(&entry);
+        if (err == VANISHED)
+                dir->walk->has_missed = true;
         if (!has_type && is_excluded(&entry, err || S_ISDIR(entry.st.st_mode)))
                 err = VANISHED;
         if (err < 0)

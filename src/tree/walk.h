@@ -65,6 +65,7 @@ struct walk {
         const struct exclusions *exclusions; /* what is never visited; may be NULL */
         bool as_shown;                       /* lists as dir_list_shown does */
         bool is_over;                        /* set by the user, to end the walk */
+        atomic_bool has_missed;              /* an entry vanished, and may only have moved */
 
         /* Private. */
         struct inode *top_inode;
@@ -105,8 +106,10 @@ void walk_fail(const struct walk_entry *entry, const char *action, int err);
  * mount beside us. A server can give the same error for an entry that is still there. */
 bool walk_has_vanished(const struct walk_entry *entry, int err);
 
-/* For a walk on whose word old keys go. Only the id file shows that a server's empty listing is a
- * true one. If that is missing, says so and returns true. */
+/* Only the id file shows that a server's empty listing is a true one. */
+bool walk_is_doubtfully_empty(const struct inode *dir, const struct listing *listing);
+
+/* The same for a walk on whose word old keys go. Reports the doubt. */
 bool walk_doubts_emptiness(struct walk_dir *dir);
 
 /* The size of all listed regular files that can be reached from start. Reports nothing. */

@@ -316,3 +316,11 @@ add_unknown_slot() {
         fails_with 'outgrow 64 KiB' xoofs migrate --cipher adiantum-20 --password-file new "$VOL"
         cmp before "$VOL/xoofs.conf"
 }
+
+@test "passwd warns that the new password may be in force when its last sync fails" {
+        echo other >new
+        ASAN_OPTIONS=detect_leaks=0 fails_with 'keep both secrets' \
+                strace -o /dev/null -e inject=fsync:error=EIO:when=4 "$XOOFS" passwd \
+                --password-file "$PASSWORD" --new-password-file new "$VOL"
+        xoofs ls --password-file new "$VOL"
+}

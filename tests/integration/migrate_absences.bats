@@ -201,3 +201,48 @@ is_never_passed_over() {
 @test "a file that stays listed but cannot be looked up does not pass for one that was removed" {
         is_never_passed_over lost-entries 'large: cannot look at it'
 }
+
+@test "a repair keeps the old keys of a file that is not listed under the name that it has just got" {
+        use_quirky_store
+        import_many_files
+        file=$VOL/$(offline path a/1)
+        cp "$file" "$file (conflicted copy)"
+        run -4 migrate "${NEW_KEY[@]}"
+        set_quirks late-names
+        run offline check --repair
+        keeps_old_keys
+        set_quirks
+        nothing_is_lost
+        cmp plain/a/1 'out/a/1 (conflict copy)'
+}
+
+@test "on sshfs, a repair salvages a symlink" {
+        use_sshfs
+        mkdir plain
+        ln -s target plain/link
+        make_volume
+        offline import plain
+        link=$VOL/$(offline path link)
+        ln -s "$(readlink "$link")" "$link (conflicted copy)"
+        run -4 migrate "${NEW_KEY[@]}"
+        offline check --repair
+        offline export out
+        equal "$(readlink 'out/link (conflict copy)')" target
+}
+
+@test "a repair keeps the old keys if an entry vanishes from a directory that is changing" {
+        use_quirky_store
+        mkdir -p plain/a
+        random_file plain/a/large 100000
+        make_volume
+        offline import plain
+        flip_byte "$VOL/$(offline path a/large)" 0
+        run -4 migrate "${NEW_KEY[@]}"
+        run -4 offline check --repair
+        set_quirks lost-entries
+        { while [[ -e $SCRATCH/quirks/lost-entries ]]; do touch "$VOL"/*/; done; } 3>&- &
+        run offline check --repair
+        set_quirks
+        wait $!
+        keeps_old_keys
+}

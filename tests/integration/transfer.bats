@@ -17,6 +17,18 @@ work_in_memory() {
         cd "$DISK" && mkdir plain
 }
 
+on_one_core() {
+        taskset -pc "$(taskset -pc $$ | grep -o '[0-9]*$')" "$BASHPID" >/dev/null && "$@"
+}
+
+has_entries() {
+        [[ $(ls -A "$1") ]]
+}
+
+has_directories() {
+        (($(find "$VOL" -mindepth 1 -type d | wc -l) >= $1))
+}
+
 @test "the four sample volumes export as the tree that they were made from" {
         rmdir plain
         tar --xattrs -xf "$TOP/tests/data/format-1.tar.gz"
@@ -418,4 +430,59 @@ work_in_memory() {
         done
         fails_with "xoofs migrate" offline import plain
         fails_with "xoofs migrate" offline check --repair
+}
+
+@test "after a failed sync no copy gets its name, since a later sync does not report the loss" {
+        truncate -s 64M plain/{1,2,3}
+        fill_volume
+        # strace counts for each thread apart, and one core makes one worker.
+        run -1 on_one_core injecting syncfs:error=EIO:when=1 export out
+        prints_nothing ls -A out
+}
+
+@test "what a killed run has left in the source does not take the place of a file" {
+        for name in {1..8}; do echo "whole $name" >"plain/$name"; done
+        fill_volume
+        run -137 injecting syncfs:signal=KILL export out
+        for draft in out/.partial-*; do echo partial | tee "$draft" >"plain/${draft#out/}"; done
+        offline import --overwrite plain
+        offline export --overwrite out
+        same_tree plain out
+}
+
+@test "a file that is cut short while it is copied is not filled up with zeros" {
+        random_file plain/file 100000
+        fill_volume
+        file=$(backing file)
+        injecting ftruncate:delay_exit=500ms export out 3>&- &
+        eventually has_entries out
+        truncate -s 0 "$file"
+        if wait $!; then cmp plain/file out/file; else prints_nothing ls -A out; fi
+}
+
+@test "a new file with the number of one that was copied does not become a link to that copy" {
+        make_volume
+        volume=$VOL
+        use_ext4 16M
+        VOL=$volume
+        mkdir -p "$DISK"/vol/{a,b}/sub
+        mapfile -t dirs < <(find "$DISK/vol" -name sub)
+        echo old >"${dirs[0]}/1"
+        ln "${dirs[0]}"/{1,2}
+        injecting mkdirat:delay_exit=1s:when=3 import "$DISK/vol" 3>&- &
+        eventually has_directories 3
+        sleep 0.2
+        rm "${dirs[0]}"/{1,2}
+        echo new >"${dirs[1]}/1"
+        ln "${dirs[1]}"/{1,2}
+        wait $! || :
+        offline export out
+        run ! grep -r old "out/${dirs[1]#"$DISK/vol/"}"
+}
+
+@test "ls fails if a name cannot be read, and follows an entry to its new backing name" {
+        touch "plain/$(repeat l 200)" plain/short
+        fill_volume
+        ONLY_ON=$(echo "$VOL"/*.name) run -1 injecting pread64:error=EIO ls
+        ONLY_ON=$(offline path short) run -0 injecting statx:error=ENOENT:when=1 ls -l
 }

@@ -222,3 +222,35 @@ state_of() {
         equal "$(offline ls -R b)" "$(cd plain && ls -AR b)"
         contains "$(offline ls -lR)" 'link -> b'
 }
+
+@test "--delete keeps the copies of a directory that lists as empty and has lost its id file" {
+        use_quirky_store
+        mkdir plain/dir
+        echo text >plain/dir/file
+        make_volume
+        mirror
+        rm "$VOL"/*/xoofs.dir
+        set_quirks empty-subfolders
+        fails_with 'lists as empty' offline export --update --delete out
+        cmp plain/dir/file out/dir/file
+}
+
+@test "--delete keeps the copy of a conflict copy that the disk cannot look up" {
+        echo text >plain/file
+        fill_volume
+        file=$(backing file)
+        cp "$file" "$file (conflicted copy)"
+        offline export out
+        ONLY_ON="${file##*/} (conflicted copy)" run -1 injecting statx:error=EIO export --update --delete out
+        cmp plain/file 'out/file (conflicted copy)'
+}
+
+@test "--delete does not mind a share that still lists a draft" {
+        make_volume
+        echo text >plain/file
+        offline import plain
+        volume=$VOL
+        use_quirky_store lingering-names
+        VOL=$volume offline export --delete "$DISK/out"
+        cmp plain/file "$DISK/out/file"
+}

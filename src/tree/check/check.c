@@ -193,6 +193,9 @@ int check_settle_previous_keys(const struct check *check, struct session *sessio
         } else if (check->needs_previous) {
                 outcome = "the keys from before a migration are kept, as entries named above may "
                           "need them";
+        } else if (check->walk.has_missed) {
+                outcome = "the keys from before a migration are kept, as entries came and went "
+                          "during the check; run it again";
         } else if (config_has_pinned_keys(&volume->config) && !check->drops_old_keys) {
                 outcome = "the keys from before a migration are kept, as it may have missed "
                           "entries; once those are back or given up, --repair --drop-old-keys "

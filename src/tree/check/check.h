@@ -1,5 +1,5 @@
 /* Looking through a volume for damage, and repairing what can be repaired. A directory is marked
- * once a repair has changed it. */
+ * once a repair has changed it, and its sum counts the entries that have got new names. */
 #ifndef TREE_CHECK_CHECK_H
 #define TREE_CHECK_CHECK_H
 

@@ -145,6 +145,7 @@ static int adopt(struct walk_dir *dir, const struct raw_dirent *item)
             !(is_merged = merge(&entry)))
                 err = rename_entry(&entry, plan, text);
         inode_unref(entry.inode);
+        dir->sum += !err && !is_merged;
 
         (void)snprintf(remedy, sizeof(remedy), "now called '%s'", text);
         report(&entry, plan.problem,
@@ -163,6 +164,26 @@ static bool adopt_all(struct walk_dir *dir, enum entry_class class)
                     (class != ENTRY_LISTED || keyring_is_previous(ring, item->keys)))
                         all &= !dir->walk->reporter->stop && adopt(dir, item) == 0;
         return all;
+}
+
+static uint64_t count_regular(const struct walk_dir *dir)
+{
+        uint64_t count = 0;
+        FOR_EACH_ITEM(item, dir->listing)
+                count += item->class == ENTRY_LISTED &&
+                         item->keys == inode_store(dir->inode)->ring.present;
+        return count;
+}
+
+/* A renamed entry's content is still under its old keys, and a share may not list it yet. */
+static void list_after_repair(struct walk_dir *dir)
+{
+        uint64_t expected = count_regular(dir) + dir->sum;
+        if (walk_list_anew(dir) == 0 && count_regular(dir) < expected &&
+            keyring_has_previous(&inode_store(dir->inode)->ring) &&
+            !check_of(dir)->session->volume.is_beside_mount)
+                walk_report(DIR_ITSELF(dir), FINDING_FAILURE,
+                            "some of its entries are not listed after the repair; run it again");
 }
 
 void check_names(struct walk_dir *dir)
@@ -186,5 +207,5 @@ void check_names(struct walk_dir *dir)
                                    "is a needless copy of one of xoofs's own files", "removed it");
         }
         if (dir->marked)
-                walk_list_anew(dir);
+                list_after_repair(dir);
 }

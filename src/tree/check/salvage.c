@@ -1,6 +1,7 @@
 /* Moving content that a migration left behind to the present keys. The entry already has its new
  * name, and its replacement takes that name in one step, so a kill leaves one or the other. */
 #include "store/damage.h"
+#include "store/rekey.h"
 #include "store/rekey_xattr.h"
 #include "store/repair.h"
 #include "store/stream.h"
@@ -109,7 +110,7 @@ void salvage_content(struct walk_entry *entry)
                         : (S_ISREG(entry->st.st_mode) ? build_file : build_symlink)(entry,
                                                                                     &replacement);
         if (!err && replacement && !first)
-                err = inode_copy_attrs(replacement, &entry->st);
+                err = rekey_copy_attrs(replacement, &entry->st);
         if (replacement) {
                 entry->dir->marked = true;
                 err = repair_end(entry->dir->inode, replacement, entry->item, err);

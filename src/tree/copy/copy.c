@@ -4,6 +4,7 @@
 #include "store/root.h"
 #include "tree/copy/draft.h"
 #include "util/libc.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 
@@ -51,10 +52,13 @@ static int make_mirror(struct walk_dir *dir)
         return 0;
 }
 
-/* A directory is marked if its mirror is to get all its properties. */
+/* A directory is marked if its mirror is to get all its properties. Its sum counts the entries
+ * that are named like drafts. */
 static bool enter(struct walk_dir *dir)
 {
         const struct transfer *transfer = transfer_of(dir);
+        FOR_EACH_ITEM(item, dir->listing)
+                dir->sum += item->name && starts_with(item->name, DRAFT_PREFIX);
         if (!dir->parent) {
                 dir->marked = transfer->target->made && !transfer->source->entry;
                 dir->mirror = transfer->target->dir ? inode_ref(transfer->target->dir) : NULL;
@@ -258,7 +262,7 @@ void copy_run(struct transfer *transfer)
         transfer->walk.ops = &ops;
         transfer->walk.as_shown = true;
         transfer->copies.lock = transfer->current_copies.lock = transfer->lock =
-                (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+                transfer->sync_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         if (target) {
                 target->writable = true;
                 target->may_override_mode = false;

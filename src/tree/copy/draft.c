@@ -17,7 +17,6 @@
 #define DRAFTS_MOST 2048
 #define DRAFT_BYTES_MOST ((uint64_t)64 << 20)
 
-#define DRAFT_PREFIX ".partial-"
 #define DRAFT_HASH_BYTES 5
 #define PRIVATE (S_IRUSR | S_IWUSR)
 
@@ -35,9 +34,23 @@ static void stop_if_full(const struct walk_entry *entry, int err)
                 entry->dir->walk->reporter->stop = true;
 }
 
+/* The kernel tells only one sync of lost data, which may be that of another batch's draft. So after
+ * a failure no draft can be trusted. */
+static int sync_drafts(struct transfer *transfer)
+{
+        pthread_mutex_lock(&transfer->sync_lock);
+        if (!transfer->sync_error)
+                transfer->sync_error = store_sync(inode_store(transfer->target->dir));
+        int err = transfer->sync_error;
+        pthread_mutex_unlock(&transfer->sync_lock);
+        if (err)
+                transfer->walk.reporter->stop = true;
+        return err;
+}
+
 static void commit(struct transfer *transfer, struct draft *drafts)
 {
-        int unsynced = drafts ? store_sync(inode_store(transfer->target->dir)) : 0;
+        int unsynced = drafts ? sync_drafts(transfer) : 0;
         for (struct draft *draft = drafts; draft; draft = drafts) {
                 const struct walk_entry *entry = &draft->entry;
                 struct inode *dir = entry->dir->mirror;
@@ -82,25 +95,38 @@ void drafts_commit(struct transfer *transfer)
         queue(transfer, NULL, 0);
 }
 
+/* The source can hold what a killed run has left. Its copy must not land on a draft. */
+static bool source_has_name(const struct walk_dir *dir, const char *name)
+{
+        for (size_t i = 0; dir->sum && i < dir->listing->count; i++)
+                if (dir->listing->items[i].name && strcmp(dir->listing->items[i].name, name) == 0)
+                        return true;
+        return false;
+}
+
 /* A draft's name follows from the entry's, so the next run replaces what a killed one has left. */
 static int make_draft(struct draft *draft, const struct recipe *recipe)
 {
         struct inode *dir = draft->entry.dir->mirror, *existing;
         const char *name = draft->entry.item->name;
         struct stat st;
-        for (uint8_t key[crypto_shorthash_KEYBYTES] = { 0 };;) {
+        for (uint8_t key[crypto_shorthash_KEYBYTES] = { 0 }; key[0] < UINT8_MAX;) {
                 uint8_t hash[crypto_shorthash_BYTES];
                 crypto_shorthash(hash, (const uint8_t *)name, strlen(name), key);
                 base64_encode(stpcpy(draft->name, DRAFT_PREFIX), hash, DRAFT_HASH_BYTES);
+                if (source_has_name(draft->entry.dir, draft->name)) {
+                        key[0]++;
+                        continue;
+                }
                 int err = entry_make(dir, draft->name, recipe, &draft->entry.inode, &st);
                 if (err != -EEXIST || (err = dir_lookup(dir, draft->name, &existing, &st)))
                         return err;
 
                 bool is_ours = inode_flag(existing);
                 inode_unref(existing);
-                if ((is_ours || entry_remove(dir, draft->name, false) < 0) && ++key[0] == 0)
-                        return -EEXIST;
+                key[0] += is_ours || entry_remove(dir, draft->name, false) < 0;
         }
+        return -EEXIST;
 }
 
 /* Gives a reference to the draft's inode. */

@@ -5,6 +5,8 @@
 
 #include "tree/copy/transfer.h"
 
+#define DRAFT_PREFIX ".partial-"
+
 /* replace says that an entry of that name exists, and is to go. Returns a reference to the copy, or
  * NULL after reporting why there is none. */
 struct inode *draft_copy(struct walk_entry *entry, bool replace);

@@ -84,6 +84,12 @@ static int spare_other_spellings(struct walk_dir *dir)
 {
         struct listing *originals, *copies = dir->listing;
         int err = dir_list_shown(dir->mirror, &originals);
+        if (!err && copies->count && walk_is_doubtfully_empty(dir->mirror, originals)) {
+                walk_report(DIR_ITSELF(dir), FINDING_FAILURE,
+                            "nothing in it is removed, as its original lists as empty, without "
+                            "even its id file");
+                copies->count = 0;
+        }
         listing_sort(copies);
         for (size_t i = 0; !err && i < originals->count; i++) {
                 const struct raw_dirent *item = &originals->items[i];
@@ -190,7 +196,8 @@ bool prune_run(struct transfer *transfer)
         static const struct walk_ops preflight = { .enter = preflight_dir,
                                                    .visit = preflight_entry,
                                                    .fail = object };
-        static const struct walk_ops removal = { .enter = enter, .visit = visit, .leave = leave };
+        static const struct walk_ops removal = { enter, visit, leave,
+                                                 .allows_stale_listings = true };
         struct prune prune = { .walk = transfer->walk, .transfer = transfer };
         struct reporter *reporter = prune.walk.reporter;
         if (reporter->stop || !transfer->target->dir || !has_listed_entry(transfer->target->dir))

@@ -36,8 +36,10 @@ struct transfer {
         atomic_ulong blocked; /* entries that wait for the removal of what has their name */
         atomic_bool source_failed;
         struct links copies, current_copies; /* made now, and found up to date */
-        pthread_mutex_t lock;                /* guards the rest */
-        struct draft *drafts;                /* that are whole, and wait for a sync */
+        pthread_mutex_t sync_lock;
+        int sync_error;       /* the first one; needs sync_lock */
+        pthread_mutex_t lock; /* guards the rest */
+        struct draft *drafts; /* that are whole, and wait for a sync */
         uint64_t draft_count, draft_bytes;
 };
 

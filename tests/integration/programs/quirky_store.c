@@ -12,6 +12,8 @@
  *   empty-subfolders     so does every directory that lies two or more deep
  *   stale-subfolders     reading such a directory gives ESTALE
  *   lost-entries         a file of 90 to 110 kB is listed, but a lookup does not find it
+ *   late-names           listings lack the name that the latest rename has made
+ *   lingering-names      listings keep the name that it has taken away
  *   busy-directories     a directory with an open handle below it cannot be renamed
  *   hidden-remains       an unlink leaves a hidden file, as it does of one that is still open
  *   recheck-mode         a write needs the owner's write bit, however the file was opened
@@ -39,6 +41,7 @@ struct listing {
 
 static int root, switches;
 static char *root_path;
+static char renamed_from[NAME_MAX + 1], renamed_to[NAME_MAX + 1];
 
 static bool has(const char *quirk)
 {
@@ -140,8 +143,11 @@ static int store_readdir(const char *path, void *buffer, fuse_fill_dir_t add, of
                 const struct dirent *entry = listing->entries[i];
                 struct stat st = { .st_mode = DTTOIF(entry->d_type) };
                 st.st_ino = shown_number(entry->d_ino, st.st_mode);
-                add(buffer, entry->d_name, &st, 0, 0);
+                if (!has("late-names") || strcmp(entry->d_name, renamed_to) != 0)
+                        add(buffer, entry->d_name, &st, 0, 0);
         }
+        if (has("lingering-names") && renamed_from[0])
+                add(buffer, renamed_from, NULL, 0, 0);
         return 0;
 }
 
@@ -224,6 +230,8 @@ static int store_rename(const char *from, const char *to, unsigned flags)
 {
         if (has("busy-directories") && stays_busy(from))
                 return -EACCES;
+        (void)snprintf(renamed_from, sizeof(renamed_from), "%s", strrchr(from, '/') + 1);
+        (void)snprintf(renamed_to, sizeof(renamed_to), "%s", strrchr(to, '/') + 1);
         return outcome(renameat2(root, relative(from), root, relative(to), flags));
 }
 
