@@ -61,11 +61,12 @@ bool repair_lacks_longname(const struct raw_dirent *item)
         return item->class == ENTRY_CONFLICT && name_shape(item->entry) == SHAPE_LONG;
 }
 
-static int adopt(struct backing_fd *dir, const struct raw_dirent *item, const char *name)
+static int adopt(struct backing_fd *dir, const struct raw_dirent *item, const char *name,
+                 const struct keyset *keys)
 {
         const struct store *store = dir->inode->store;
         struct stored_name old = stored_as(item->entry, item->name), new;
-        int err = names_encode(dir, store->ring.present, name, true, &new);
+        int err = names_encode(dir, keys, name, true, &new);
         if (err)
                 return err;
         if (strcmp(old.entry, new.entry) == 0)
@@ -77,7 +78,12 @@ static int adopt(struct backing_fd *dir, const struct raw_dirent *item, const ch
 
 int repair_adopt(struct inode *dir, const struct raw_dirent *item, const char *name)
 {
-        return WITH_BACKING(dir, adopt(backing, item, name));
+        return WITH_BACKING(dir, adopt(backing, item, name, dir->store->ring.present));
+}
+
+int repair_put_back(struct inode *dir, const struct raw_dirent *item, const struct keyset *keys)
+{
+        return WITH_BACKING(dir, adopt(backing, item, item->name, keys));
 }
 
 static int move_as_it_is(struct backing_fd *from, const struct raw_dirent *item, struct inode *into)

@@ -18,6 +18,9 @@ int repair_remove_spare(struct inode *dir, const struct raw_dirent *item);
 /* Gives any backing entry a plaintext name under the present keys. -EEXIST if that is taken. */
 int repair_adopt(struct inode *dir, const struct raw_dirent *item, const char *name);
 
+/* Moves a listed entry's name under other keys. */
+int repair_put_back(struct inode *dir, const struct raw_dirent *item, const struct keyset *keys);
+
 /* Moves the entries of second, which is the item of dir, into first, and removes it. They keep
  * their backing names, and so are misplaced there until they are adopted. */
 int repair_merge(struct inode *dir, const struct raw_dirent *item, struct inode *second,

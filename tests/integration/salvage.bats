@@ -110,3 +110,21 @@ is_salvaged() {
         done
         ((stops > 20))
 }
+
+@test "a file that a repair does not salvage reads as it did before" {
+        random_file plain/file 100000
+        fill_volume
+        file=$(backing file)
+        mv "$file" "$file (conflicted copy)"
+        run -4 offline migrate --new-key --yes
+
+        run -4 offline check --repair --names-only
+        offline cat 'file (conflict copy)' | cmp - plain/file
+        for fault in pwrite64:error=ENOSPC ftruncate:signal=INT; do
+                run -4 injecting "$fault" check --repair
+                offline cat 'file (conflict copy)' | cmp - plain/file
+        done
+        offline check --repair
+        run ! has_previous_keys
+        offline cat 'file (conflict copy)' | cmp - plain/file
+}

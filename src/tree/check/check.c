@@ -49,6 +49,8 @@ static void leave(struct walk_dir *dir)
 {
         if (!dir->marked)
                 return;
+        if (keyring_has_previous(ring_of(DIR_ITSELF(dir))))
+                salvage_put_back(dir);
         inode_set_times(dir->inode, (struct timespec[]){ dir->st.st_atim, dir->st.st_mtim });
         int err = inode_sync(dir->inode);
         if (err)

@@ -61,6 +61,10 @@ bool salvage_is_lossy(struct walk_entry *entry);
 void salvage_content(struct walk_entry *entry);
 void salvage_xattrs(const struct walk_entry *entry);
 
+/* A mount reads content with the keys of its name. So each entry of the directory that has been
+ * renamed and not salvaged gets its name under the keys of its content. */
+void salvage_put_back(struct walk_dir *dir);
+
 /* check.c: reports each finding, those about the configuration's copies first. All repairs are
  * durable on return. copies is their state from before the session began writing. */
 void check_run(struct check *check, struct session *session, enum copy_state copies);

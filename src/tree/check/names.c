@@ -105,7 +105,7 @@ static int rename_entry(struct walk_entry *entry, struct adoption plan, char tex
         (void)snprintf(invented, sizeof(invented), "recovered-%llu",
                        (unsigned long long)entry->st.st_ino);
         const char *name = entry->item->name ? entry->item->name : invented;
-        if (salvage_is_lossy(entry))
+        if (!strstr(name, "(salvaged") && salvage_is_lossy(entry))
                 plan = (struct adoption){ .label = "salvaged" };
 
         int err = -EEXIST;

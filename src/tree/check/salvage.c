@@ -34,7 +34,7 @@ bool salvage_is_lossy(struct walk_entry *entry)
         bool is_lossy = file_judge(search.file, &verdict) == 0 && has_sound_parts(&verdict);
         search.left.end = verdict.size;
         is_lossy = is_lossy &&
-                   (verdict.is_cut || is_unreadable(damage_next(&search, &(struct extent){ 0 })));
+                   (verdict.is_cut || damage_next(&search, &(struct extent){ 0 }) == ERR_DAMAGED);
         file_put(search.file);
         return is_lossy;
 }
@@ -127,6 +127,26 @@ void salvage_content(struct walk_entry *entry)
                 links_put(salvaged, entry, inode_ref(replacement));
         inode_unref(entry->inode);
         entry->inode = replacement;
+}
+
+void salvage_put_back(struct walk_dir *dir)
+{
+        FOR_EACH_ITEM(item, dir->listing) {
+                struct walk_entry entry = { .dir = dir, .item = item };
+                if (item->class == ENTRY_LISTED && item->keys == ring_of(&entry)->present &&
+                    dir_get(dir->inode, item, &entry.inode, &entry.st) == 0 &&
+                    has_old_content(&entry)) {
+                        int err = repair_put_back(
+                                dir->inode, item,
+                                repair_find_content_keys(dir->inode, item, entry.inode, &entry.st));
+                        if (err)
+                                walk_fail(&entry, "keep it readable until the next repair", err);
+                        else
+                                walk_report(&entry, FINDING_REPAIRABLE,
+                                            "not salvaged, so it stays under the earlier keys");
+                }
+                inode_unref(entry.inode);
+        }
 }
 
 static int salvage_xattr(void *context, const struct xattr *xattr)
