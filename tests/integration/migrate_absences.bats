@@ -70,6 +70,17 @@ is_missed() {
         cmp more/single out/single
 }
 
+@test "a conflict copy that is away when a migration resumes keeps the old keys" {
+        import_many_files
+        echo text >single
+        offline import single
+        file=$VOL/$(offline path single)
+        cp "$file" "$file (conflicted copy)"
+        kill_migration_at_start "${NEW_KEY[@]}"
+        is_missed -name '*conflicted*'
+        cmp single 'out/single (conflict copy)'
+}
+
 @test "what is still away keeps its keys through repairs, new passwords and further migrations" {
         import_many_files
         kill_migration_halfway "${NEW_KEY[@]}"

@@ -78,7 +78,6 @@ static void visit_listed(struct migrator *m, const struct walk_entry *entry)
 {
         const char *reason = migrator_why_left(m, entry->inode);
         bool is_new = entry->item->keys == m->rekey.store->ring.target;
-        m->met += is_new || is_old(entry);
         if (is_new && (S_ISREG(entry->st.st_mode) || S_ISDIR(entry->st.st_mode)))
                 check_xattrs(entry);
         else if (!is_new && (reason || !is_old(entry)))
@@ -108,6 +107,7 @@ static bool visit(struct walk_entry *entry)
         };
         struct migrator *m = migrator_of(entry->dir);
         enum entry_class class = entry->item->class;
+        m->met += must_be_met(entry);
         if (class == ENTRY_LISTED)
                 visit_listed(m, entry);
         else if (class == ENTRY_ORPHAN)

@@ -99,6 +99,14 @@ bool is_old(const struct walk_entry *entry)
                             : entry->item->keys != ring->target);
 }
 
+bool must_be_met(const struct walk_entry *entry)
+{
+        const struct raw_dirent *item = entry->item;
+        return is_old(entry) || item->class == ENTRY_CONFLICT || item->class == ENTRY_MISPLACED ||
+               (item->class == ENTRY_LISTED &&
+                item->keys == inode_store(entry->inode)->ring.target);
+}
+
 int migrator_save(struct migrator *m)
 {
         struct migration_progress progress = rekey_progress(&m->rekey);

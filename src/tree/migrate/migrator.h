@@ -117,6 +117,9 @@ const char *migrator_why_left(struct migrator *m, const struct inode *inode);
  * not, unless it has no content. */
 bool is_old(const struct walk_entry *entry);
 
+/* Whether the entry is one of those that the last pass must meet again before the old keys go. */
+bool must_be_met(const struct walk_entry *entry);
+
 /* Save the journal, and sync the store. Both report a failure. */
 int migrator_save(struct migrator *m);
 int migrator_sync(struct migrator *m);

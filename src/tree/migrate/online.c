@@ -202,8 +202,7 @@ static bool count_entry(struct walk_entry *entry)
                 o->left.bytes +=
                         rekey_estimate(&o->m.rekey, st, "", NULL).data / MAX(st->st_nlink, 1);
         }
-        o->m.met += is_old(entry) || (entry->item->class == ENTRY_LISTED &&
-                                      entry->item->keys == o->m.rekey.store->ring.target);
+        o->m.met += must_be_met(entry);
         return is_listed_directory(entry);
 }
 

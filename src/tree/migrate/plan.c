@@ -155,6 +155,7 @@ static bool visit(struct walk_entry *entry)
         bool is_new = item->keys && item->keys == m->rekey.store->ring.target;
         m->plan->may_have_shadows |= is_new || item->class == ENTRY_SHADOW;
         m->plan->figures.irregular += is_hidden_content(item) && item->class != ENTRY_FOREIGN;
+        m->plan->all_entries += must_be_met(entry);
         if (item->class == ENTRY_SHADOW)
                 meet_shadow(m, entry);
         if (m->error || !item->name || (item->class != ENTRY_LISTED && item->class != ENTRY_SHADOW))
@@ -167,7 +168,6 @@ static bool visit(struct walk_entry *entry)
                 migrator_walk_fail(entry, "put back its mode and times", err);
         if (is_old(entry) && (m->only_settles || preflight_entry(entry) == 0))
                 count_old(m, entry);
-        m->plan->all_entries += is_old(entry) || (is_new && item->class == ENTRY_LISTED);
         return item->class == ENTRY_LISTED && S_ISDIR(entry->st.st_mode) && !m->error;
 }
 
