@@ -18,13 +18,15 @@
 #define UNNOTICED_SECONDS 0.01
 
 /* A program such as cp -p may have just set the atime, which this look must not move. */
-static int peek_at_header(const struct backing_fd *backing, uint8_t nonce[NONCE_SIZE])
+static int peek_at_header(struct backing_fd *backing, uint8_t nonce[NONCE_SIZE])
 {
-        bool pauses_atime =
-                backing->inode->store->updates_atime && fcntl(backing->fd, F_SETFL, O_NOATIME) == 0;
+        pthread_mutex_lock(&backing->lock);
+        bool pauses_atime = backing->inode->store->updates_atime && !backing->keeps_atime &&
+                            fcntl(backing->fd, F_SETFL, O_NOATIME) == 0;
         int header = header_read(backing->fd, backing->file.keys, nonce);
         if (pauses_atime)
                 fcntl(backing->fd, F_SETFL, 0);
+        pthread_mutex_unlock(&backing->lock);
         return header;
 }
 

@@ -111,6 +111,8 @@ has_free_kib() {
         sync "$MNT/large"
         touch -a -d @1000000000 "$MNT/large"
         migrate_and_linger
+        { echo more && sleep 0.05; } >>"$MNT/large" # a late close looks at the header
+        migrate --online --no-wait --rate 2K
         remount_volume
         equal "$(stat -c %X "$MNT/large")" 1000000000
         touch -a -d @1100000000 "$MNT/large"
