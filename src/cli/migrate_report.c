@@ -73,7 +73,12 @@ int judge_space(const char *path, const struct migration_plan *plan)
 {
         char needed[AMOUNT_TEXT_SIZE], amount[AMOUNT_TEXT_SIZE];
 
-        if (plan->shared_files)
+        if (plan->shared_files && plan->closed_directories)
+                say("%s: %" PRIu64 " %s hard links in an unreadable directory or outside the "
+                    "volume; if outside, the migration takes %s more space",
+                    path, plan->shared_files, plural(plan->shared_files, "file has", "files have"),
+                    format_bytes(amount, plan->shared_bytes));
+        else if (plan->shared_files)
                 say("%s: %" PRIu64
                     " %s hard links outside the volume, as in a snapshot; those links keep the old "
                     "ciphertext, so the migration takes %s more space",

@@ -257,7 +257,8 @@ END
                   cksum dir/large >sum; setfacl -d -m u::r-x .
                   chmod 0 dir/large dir/size-1 dir/sub; chmod 500 dir .'
         describe_mount >before
-        migrate --online --no-wait --rate 8M --cipher adiantum --integrity
+        run -0 migrate --online --no-wait --rate 8M --cipher adiantum --integrity
+        contains "$output" "1 file has hard links in an unreadable directory or outside"
         eventually has_migrated 10000000
         remount_volume
         migrate --cancel
