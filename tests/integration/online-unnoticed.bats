@@ -17,6 +17,17 @@ has_replica() {
         is_split || [[ $(find "$VOL/xoofs.staging" -name '[0-9]*' -size +0) ]]
 }
 
+# linger_after KIB: lets a large file's conversion come that far.
+linger_after() {
+        migrate --online --no-wait --rate 4M --cipher adiantum
+        eventually has_moved_kib "$1"
+        migrate --online --no-wait --rate 1K
+}
+
+has_moved_kib() {
+        is_not_migrating || { is_split && (($(du -k "$VOL/xoofs.part" | cut -f 1) >= $1)); }
+}
+
 has_free_kib() {
         (($(df --output=avail "$DISK" | tail -n 1) >= $1))
 }
@@ -78,9 +89,7 @@ has_free_kib() {
                 fallocate --punch-hole -o 400000 -l 1000000 "$file"
                 fallocate --punch-hole -o 9000000 -l 1000000 "$file"
         done
-        migrate --online --no-wait --rate 8M
-        eventually has_migrated 5000000
-        migrate --online --no-wait --rate 1K
+        linger_after 5000
         for file in {plain,"$MNT"}/large; do
                 truncate -s 2000000 "$file"
                 dd if=patch of="$file" bs=1M seek=13 conv=notrunc,fsync status=none
@@ -97,9 +106,7 @@ has_free_kib() {
         fresh_mount
         random_file "$MNT/large" 18M
         sync "$MNT/large"
-        migrate --online --no-wait --rate 8M --cipher adiantum
-        eventually has_migrated 10000000
-        migrate --online --no-wait --rate 1K
+        linger_after 9000
         fallocate -l 18M "$MNT/large"
         has_free_kib 1000
 }
