@@ -179,7 +179,8 @@ static bool serve_client(struct client *client)
         if (strcmp(request, REQUEST_STATUS) == 0)
                 return send_report(client->fd);
         if (strcmp(request, REQUEST_PROGRESS) == 0 || strcmp(request, REQUEST_MIGRATE) == 0)
-                return send_migration_report(client->fd, strcmp(request, REQUEST_MIGRATE) == 0);
+                return server.on_migration &&
+                       send_migration_report(client->fd, strcmp(request, REQUEST_MIGRATE) == 0);
         if (strcmp(request, REQUEST_END) == 0)
                 return kill(getpid(), SIGTERM) == 0;
         if (strcmp(request, REQUEST_WAIT) != 0)
@@ -258,6 +259,7 @@ void control_stop_listening(void)
 void control_report_end(int err)
 {
         control_stop_listening();
+        server.on_migration = NULL; /* the migration's thread has gone, and its report with it */
         serve_up_to(INT_MAX);
 
         /* Tell every client, since one's "wait" request may not have arrived yet. */

@@ -241,7 +241,10 @@ static int catch_signals(void)
 /* As after unmounting a disk, what was written is then safe from a power cut. */
 static int sync_backing_store(const struct fs *fs)
 {
-        int err = fs->store->writable ? store_sync(fs->store) : 0;
+        if (!fs->store->writable)
+                return 0;
+        int nested = store_sync_nested(fs->store), err = store_sync(fs->store);
+        err = err ? err : nested;
         if (err)
                 log_line("%s: cannot sync: %s", fs->options->source, strerror(-err));
         return err;

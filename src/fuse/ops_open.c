@@ -87,6 +87,9 @@ static void on_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *inf
         fs->file_count--;
         pthread_mutex_unlock(&fs->lock);
 
+        int err = open_file_flush_rest(&file->opened);
+        if (err)
+                log_lost_write(fs, file->opened.inode, err);
         open_file_end(&file->opened);
         free(file);
         reply_status(req, 0);

@@ -70,17 +70,25 @@ int dir_get_shown(struct inode *dir, const struct raw_dirent *item, struct inode
                        : err;
 }
 
+/* Whether another mount may give the name to another file before the open that follows a lookup.
+ * The kernel would look it up again, but only once. A reader expects that only of a fresh file. */
+static bool may_be_replaced(const struct store *store, const struct stat *st)
+{
+        return store->mounted && (store->others == SHARED_WRITERS ||
+                                  (store->others == UNSEEN_WRITER && !store->fs.remote &&
+                                   !store->followed && !settled_change(st)));
+}
+
 int dir_lookup(struct inode *dir, const char *name, struct inode **inode, struct stat *st)
 {
         const struct store *store = dir->store;
         *inode = NULL;
         for (int i = 0;; i++) {
                 int err = WITH_BACKING(dir, find(backing, NULL, name, inode, st));
-                if (err || !store->mounted || store->others != SHARED_WRITERS)
+                if (err || !may_be_replaced(store, st))
                         return err;
 
-                /* In a shared folder the name may be another file's by the time of the open that
-                 * follows. A descriptor opened now still leads to this one. */
+                /* A descriptor opened now still leads to this file then. */
                 err = WITH_BACKING(*inode, 0);
                 if (err) {
                         inode_unref(*inode);

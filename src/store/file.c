@@ -264,6 +264,7 @@ int file_sync(struct file *file, bool data_only)
 
 int file_flush(struct file *file)
 {
+        file->unflushed = false;
         int copy = file->store->fs.remote ? or_errno(fcntl(file->fd, F_DUPFD_CLOEXEC, 0)) : 0;
         return copy < 0 || !file->store->fs.remote ? copy
                                                    : count_sync_error(file, or_errno(close(copy)));

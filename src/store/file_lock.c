@@ -1,11 +1,18 @@
 #include "store/file_lock.h"
 
 #include "store/scratch.h"
+#include "util/clock.h"
 #include "util/sys.h"
 
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
+#include <unistd.h>
+
+/* How long a hole near the end of a file may be a write that is under way, and how near. */
+#define GAP_SECONDS 0.25
+#define GAP_REACH ((off_t)32 << 20)
+#define GAP_PAUSE_MICROSECONDS 1000
 
 void file_init(struct file *file, const struct store *store, const struct keyset *keys, int fd)
 {
@@ -57,6 +64,39 @@ int file_stat_backing(const struct file *file, struct stat *st)
                                                                : sys_stat(file->fd, "", st);
 }
 
+static double age_of_change(const struct stat *st)
+{
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        return (double)(now.tv_sec - st->st_ctime) +
+               (double)(now.tv_nsec - st->st_ctim.tv_nsec) / 1e9;
+}
+
+/* A mount's threads store the parts of a long append side by side. A later part that comes first
+ * leaves a hole for a moment, whose zeros nobody has written. */
+static void await_overtaken_writes(struct file *file, const struct file_state *state,
+                                   const struct stat *st)
+{
+        const struct settings *settings = &file->keys->settings;
+        off_t end = sector_end(settings, sector_at(settings, state->size - 1));
+        off_t at = MAX(sector_offset(settings, HEAD_SECTORS), end - GAP_REACH);
+        if (file->awaited.end <= end && memcmp(file->awaited.nonce, state->nonce, NONCE_SIZE) == 0)
+                at = MAX(at, file->awaited.end);
+        file->awaited.end = end;
+        memcpy(file->awaited.nonce, state->nonce, NONCE_SIZE);
+
+        double deadline = clock_seconds() + GAP_SECONDS - MAX(age_of_change(st), 0);
+        for (bool has_waited = false; at < end && clock_seconds() < deadline; has_waited = true) {
+                off_t hole = lseek(file->fd, at, SEEK_HOLE);
+                if (hole < 0 || hole >= end)
+                        return;
+                if (has_waited && hole > at)
+                        deadline = clock_seconds() + GAP_SECONDS;
+                at = hole;
+                usleep(GAP_PAUSE_MICROSECONDS);
+        }
+}
+
 static int read_state(struct file *file, struct file_state *state)
 {
         struct stat st = { 0 };
@@ -75,6 +115,8 @@ static int read_state(struct file *file, struct file_state *state)
         state->header = (enum header)header;
         state->size = header == HEADER_NONE ? 0 : size;
         file->unsynced_from = roundup(st.st_size, BACKING_PAGE);
+        if (header == HEADER_VALID && file->store->others == UNSEEN_WRITER)
+                await_overtaken_writes(file, state, &st);
         return 0;
 }
 
@@ -151,6 +193,7 @@ void file_unlock(struct file_lock *lock)
 {
         if (lock->changes) {
                 lock->file->changed = true;
+                lock->file->unflushed = true;
                 lock->file->durable = false;
         }
         if (lock->file->store->others == SHARED_WRITERS)
@@ -180,6 +223,11 @@ void file_reload(struct file *file)
         range_acquire(&file->sectors, &whole);
         file_state_invalidate(&(struct file_lock){ .file = file });
         range_release(&file->sectors, &whole);
+}
+
+int backing_write(const struct file *file, const void *data, size_t length, off_t offset)
+{
+        return WITH_WRITE_BIT(file, sys_write(file->fd, data, length, offset, NULL));
 }
 
 int backing_is_blank(const struct file *file, off_t offset, off_t length)

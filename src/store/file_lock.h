@@ -8,6 +8,7 @@
 #include "format/header.h"
 #include "format/layout.h"
 #include "store/store.h"
+#include "util/mode_override.h"
 #include "util/range_lock.h"
 
 #include <stdatomic.h>
@@ -43,9 +44,16 @@ struct file {
         struct file *moved_to;
 
         atomic_bool changed;         /* since file_put last cleared this */
+        atomic_bool unflushed;       /* changed since file_flush */
         atomic_bool durable;         /* synced, and not changed since */
         atomic_bool wrote_filler;    /* the filler has been written, and not punched since */
         _Atomic off_t unsynced_from; /* no page from this backing offset on has ever been synced */
+
+        /* For a reader, under the resize lock: the holes before this end are real ones. */
+        struct {
+                off_t end;
+                uint8_t nonce[NONCE_SIZE];
+        } awaited;
 
         /* Taken in this order. */
         struct range_lock sectors;
@@ -54,6 +62,11 @@ struct file {
         pthread_mutex_t lock;     /* guards the state */
         struct file_state state;
 };
+
+/* Evaluates a call that changes the backing file. Some servers check the mode again at each. */
+#define WITH_WRITE_BIT(file, call)                                                                 \
+        ((int)WITH_MODE_OVERRIDE((file)->store->may_override_mode && !(file)->store->journal,      \
+                                 (file)->fd, call))
 
 /* Touches nothing on disk. */
 void file_init(struct file *file, const struct store *store, const struct keyset *keys, int fd);
@@ -107,6 +120,9 @@ void file_set_moved(struct file *file, off_t moved, struct file *to);
 
 /* Reads the header of any backing file. Returns an enum header: damage is a result here. */
 int header_read(int fd, const struct keyset *keys, uint8_t nonce[NONCE_SIZE]);
+
+/* Writes what is no sector: a header, or zeros. */
+int backing_write(const struct file *file, const void *data, size_t length, off_t offset);
 
 /* Returns 1 if up to two pages of the backing file are zeros, as a hole is, and otherwise 0. */
 int backing_is_blank(const struct file *file, off_t offset, off_t length);

@@ -12,7 +12,8 @@
 
 static int allocate_backing(const struct file_lock *lock, int mode, off_t begin, off_t end)
 {
-        return or_errno(fallocate(lock->file->fd, mode, begin, end - begin));
+        return WITH_WRITE_BIT(lock->file,
+                              or_errno(fallocate(lock->file->fd, mode, begin, end - begin)));
 }
 
 /* Zeroes a part of one sector. */
@@ -58,14 +59,17 @@ static int punch(struct file_lock *lock, off_t begin, off_t end)
         return err;
 }
 
-/* Reserved space reads as zeros, which is to say as holes. */
-static int reserve(const struct file_lock *lock, off_t begin, off_t end)
+/* Reserved space reads as zeros, which is to say as holes. If a write is to extend the file into
+ * it, that needs room for the filler too. */
+static int reserve(const struct file_lock *lock, off_t begin, off_t end, bool keeps_size)
 {
         const struct settings *settings = lock->settings;
         uint64_t first = sector_at(settings, begin);
         return allocate_backing(lock, FALLOC_FL_KEEP_SIZE,
                                 first ? sector_offset(settings, first) : 0,
-                                sector_end(settings, sector_at(settings, end - 1)));
+                                keeps_size && end > lock->state.size
+                                        ? backing_size_of(settings, end)
+                                        : sector_end(settings, sector_at(settings, end - 1)));
 }
 
 int file_allocate(struct file *file, int mode, off_t offset, off_t length)
@@ -87,7 +91,7 @@ int file_allocate(struct file *file, int mode, off_t offset, off_t length)
         if (action != 0)
                 err = punch(&lock, offset, end);
         if (!err && mode != PUNCH)
-                err = reserve(&lock, offset, end);
+                err = reserve(&lock, offset, end, mode & FALLOC_FL_KEEP_SIZE);
         if (!err && !(mode & FALLOC_FL_KEEP_SIZE) && end > lock.state.size)
                 err = resize(&lock, end);
         file_unlock(&lock);

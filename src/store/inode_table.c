@@ -330,6 +330,8 @@ static struct inode *create(struct store *store, uint64_t number, const struct k
                                  .type = found->st.st_mode & S_IFMT,
                                  .generation = ++store->table->generation };
         table_see(inode, &found->st);
+        if (S_ISDIR(inode->type) && store->root && inode->device != store->root->device)
+                map_put(&store->table->other_devices, inode->device, 1);
         hash_insert(&store->table->numbers, &inode->node);
         return inode;
 }
@@ -443,6 +445,7 @@ void table_close(struct store *store)
         hash_clear(&table->moved_offsets, free);
         hash_clear(&table->conflicts, free);
         hash_clear(&table->reported, free);
+        hash_clear(&table->other_devices, free);
         number_map_clear(&table->renumbered);
         hash_clear(&table->vacated.recent, free);
         hash_clear(&table->vacated.being_synced, free);

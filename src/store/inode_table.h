@@ -117,6 +117,7 @@ struct inode_table {
 
         struct hash_table moved_offsets;       /* for readdir.c */
         struct hash_table conflicts, reported; /* for alias.c */
+        struct hash_table other_devices;       /* than the root's, of the directories met */
 
         /* Where backing numbers last: those that stand for others since a migration. */
         struct number_map renumbered;

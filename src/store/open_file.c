@@ -153,11 +153,23 @@ static int latest_unheard(const struct open_file *opened)
                        : 0;
 }
 
+int open_file_flush_rest(struct open_file *opened)
+{
+        struct backing_fd *backing;
+        if (!opened->writing || !opened->inode->store->fs.remote ||
+            backing_get(opened->inode, ACCESS_PATH, &backing) < 0)
+                return 0;
+        int err = backing->file.unflushed ? file_flush(&backing->file) : 0;
+        backing_put(backing);
+        return err;
+}
+
 /* The kernel had a new mtime for the latest writes, and has not passed it on. With the old one put
  * back, no backup or sync tool would notice them, so the file keeps the one that they gave it. */
 int open_file_cut_off(struct open_file *opened)
 {
         struct inode *inode = opened->inode;
+        open_file_flush_rest(opened);
         table_lock(inode->store);
         if (!inode->backing || !inode->backing->has_deferred_mtime)
                 inode->mtime_moved = false;
@@ -169,12 +181,15 @@ int open_file_cut_off(struct open_file *opened)
 
 /* Returns err, the result of this open file's own call. If that is 0, returns the latest failure
  * that the open file has not been told of. */
-static int first_unheard(struct open_file *opened, struct file *file, int err)
+static int first_unheard(struct open_file *opened, struct file *file, int err, bool is_sync)
 {
         /* Another thread's sync may have taken the kernel's report and not yet counted it. */
         pthread_rwlock_wrlock(&file->syncing);
+        uint32_t syncs = opened->inode->errors.syncs;
         if (!err)
                 err = latest_unheard(opened);
+        if (is_sync)
+                opened->heard_syncs = syncs;
         pthread_rwlock_unlock(&file->syncing);
         return err;
 }
@@ -196,15 +211,14 @@ int open_file_sync(struct open_file *opened, bool data_only)
                 err = replica_sync((struct backing_fd *)file);
         if (!err)
                 err = vacated_settle_file(opened->inode);
-        err = first_unheard(opened, file, err);
-        opened->heard_syncs = opened->inode->errors.syncs;
+        err = first_unheard(opened, file, err, true);
         file_put(file);
         return err ? err : conflict;
 }
 
 static int flush(struct open_file *opened, struct file *file)
 {
-        int err = first_unheard(opened, file, file_flush(file));
+        int err = first_unheard(opened, file, file_flush(file), false);
         times_restore_mtime((struct backing_fd *)file);
         int conflict = outside_settle((struct backing_fd *)file, false);
         return err ? err : conflict;

@@ -22,6 +22,9 @@ struct open_file {
 int open_file_begin(struct open_file *opened, struct inode *inode, bool writing, bool is_new);
 void open_file_end(struct open_file *opened);
 
+/* Asks a server about the writes that no close has followed, such as a mapping's. */
+int open_file_flush_rest(struct open_file *opened);
+
 /* Goes before open_file_end if the kernel has gone without closing the file. Returns the latest
  * failure that a writer has not been told of. */
 int open_file_cut_off(struct open_file *opened);

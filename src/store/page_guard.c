@@ -1,7 +1,5 @@
 #include "store/page_guard.h"
 
-#include "util/mode_override.h"
-
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
@@ -77,11 +75,9 @@ int guarded_write(const struct file_lock *lock, const void *data, size_t length,
         if (err)
                 return err;
 
-        /* Some servers check the mode again at each write. */
         if (in_place)
                 mark(file, F_OFD_SETLK, F_RDLCK, offset, length);
-        err = WITH_MODE_OVERRIDE(store->may_override_mode && !store->journal, file->fd,
-                                 sys_write(file->fd, data, length, offset, written));
+        err = WITH_WRITE_BIT(file, sys_write(file->fd, data, length, offset, written));
         if (in_place)
                 mark(file, F_OFD_SETLK, F_UNLCK, offset, length);
         return err;

@@ -11,7 +11,8 @@
 
 static int set_backing_size(const struct file_lock *lock, off_t backing_size)
 {
-        return or_errno(TEMP_FAILURE_RETRY(ftruncate(lock->file->fd, backing_size)));
+        return WITH_WRITE_BIT(
+                lock->file, or_errno(TEMP_FAILURE_RETRY(ftruncate(lock->file->fd, backing_size))));
 }
 
 /* The tail is what lies past the size: the rest of the last sector, and the filler. */
@@ -59,8 +60,7 @@ static int zero_tail(const struct file_lock *lock, const struct tail *tail)
         }
         if (!err && tail->stale_filler) {
                 memset(lock->scratch, 0, tail->filler);
-                err = sys_write(lock->file->fd, lock->scratch, tail->filler, tail->filler_offset,
-                                NULL);
+                err = backing_write(lock->file, lock->scratch, tail->filler, tail->filler_offset);
         }
         return err;
 }
@@ -121,7 +121,7 @@ static int replace_blank_header(struct file_lock *lock)
 
         struct file_state state = lock->state;
         draw_nonce(lock, &state, lock->scratch);
-        err = sys_write(lock->file->fd, lock->scratch, HEADER_SIZE, 0, NULL);
+        err = backing_write(lock->file, lock->scratch, HEADER_SIZE, 0);
         if (!err)
                 lock->state = state;
         return err;
@@ -175,7 +175,7 @@ static int commit_growth(struct file_lock *lock, off_t size, int err)
 
 static int store_header(const struct file_lock *lock)
 {
-        return sys_write(lock->file->fd, lock->scratch - HEADER_SIZE, HEADER_SIZE, 0, NULL);
+        return backing_write(lock->file, lock->scratch - HEADER_SIZE, HEADER_SIZE, 0);
 }
 
 /* Where blocks are smaller than sectors, the filler's blocks reach the disk by other means than the
@@ -193,7 +193,7 @@ static int complete_filler(const struct file_lock *lock, off_t size)
         if (size <= sector_start(lock->settings, next) ||
             from <= sector_offset(lock->settings, next) || roundup(from, store->fs.block) >= end)
                 return 0;
-        int err = sys_write(lock->file->fd, zeros, (size_t)(end - from), from, NULL);
+        int err = backing_write(lock->file, zeros, (size_t)(end - from), from);
         return err ? err : if_supported(guarded_sync(lock->file, true));
 }
 

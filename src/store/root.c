@@ -4,6 +4,8 @@
 #include "store/reach.h"
 #include "store/scratch.h"
 #include "store/split_file.h"
+#include "util/mount_table.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -101,6 +103,42 @@ void store_close(struct store *store)
 int store_sync(const struct store *store)
 {
         return sys_sync_filesystem(store->fd);
+}
+
+struct nested_sync {
+        const struct store *store;
+        char top[PATH_MAX + 1]; /* the folder's path, with a slash at its end */
+        int *err;
+};
+
+static bool sync_if_nested(const struct mount_entry *mount, const void *context)
+{
+        const struct nested_sync *sync = context;
+        if (mount->read_only || !starts_with(mount->point, sync->top) ||
+            !map_get(&sync->store->table->other_devices, mount_device_at(mount->point)))
+                return false;
+        int fd = sys_open(AT_FDCWD, mount->point, O_RDONLY | O_DIRECTORY);
+        int err = fd < 0 ? fd : sys_sync_filesystem(fd);
+        if (fd >= 0)
+                close(fd);
+        if (err && err != -EACCES)
+                *sync->err = err;
+        return false;
+}
+
+int store_sync_nested(const struct store *store)
+{
+        int err = 0;
+        struct nested_sync sync = { .store = store, .err = &err };
+        struct mount_entry mount;
+        ssize_t length = store->table->other_devices.count
+                                 ? readlink(fd_path(store->fd).text, sync.top, PATH_MAX - 1)
+                                 : 0;
+        if (length > 1)
+                sync.top[length] = '/';
+        if (length > 0)
+                mount_table_find(&mount, sync_if_nested, &sync);
+        return err;
 }
 
 int store_statfs(const struct store *store, struct statvfs *st)

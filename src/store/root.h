@@ -34,6 +34,10 @@ void store_add_previous(struct store *store, const struct keyset *keys);
  * sync of its own too. */
 int store_sync(const struct store *store);
 
+/* Syncs the filesystems that are mounted inside the folder and have been entered. No other thread
+ * may be using the store. */
+int store_sync_nested(const struct store *store);
+
 int store_statfs(const struct store *store, struct statvfs *st);
 
 /* Gives a blank root its id file, durably. */

@@ -209,7 +209,7 @@ static void repair_torn_hole(const struct file_lock *lock, const struct sector_i
         if (sys_read(lock->file->fd, sector, io->length, offset) == (ssize_t)io->length &&
             is_blank(sector + torn, io->length - torn)) {
                 memset(sector, 0, torn);
-                sys_write(lock->file->fd, sector, torn, offset, NULL);
+                backing_write(lock->file, sector, torn, offset);
         }
 }
 

@@ -181,7 +181,7 @@ int stored_make(struct backing_fd *dir, const struct stored_name *name, const st
 /* What a directory holds besides its id file. */
 struct remains {
         int dir;
-        bool removes; /* the side files and the litter; otherwise it only looks */
+        bool removes; /* the side files, hidden files and litter; otherwise it only looks */
         bool has_id_file, has_more, has_hidden_files;
 };
 
@@ -191,8 +191,11 @@ static int visit_remains(void *context, const struct sys_dirent *entry)
         struct remains *remains = context;
         char sibling[NAME_MAX + 1];
         if (starts_with(entry->name, ".fuse_hidden") || starts_with(entry->name, ".nfs")) {
-                remains->has_hidden_files = true;
-                return 0;
+                remains->has_hidden_files = remains->has_more = true;
+                return remains->removes && unlinkat(remains->dir, entry->name, 0) < 0 &&
+                                       errno != ENOENT
+                               ? -ENOTEMPTY
+                               : 0;
         }
         if (strcasecmp(entry->name, DIR_ID_FILE) == 0) {
                 remains->has_id_file = true;
@@ -213,12 +216,13 @@ static int visit_remains(void *context, const struct sys_dirent *entry)
 }
 
 /* Empties a directory that holds only side files and litter. If it stays after all, nothing is
- * lost, as every name carries the id. Returns 1 if a server still holds deleted files in it. */
-static int clear_side_files(int dir)
+ * lost, as every name carries the id. Returns 1 if it waits for a server to let go of deleted files
+ * in it. Otherwise they go too: a client that has crashed leaves them for good. */
+static int clear_side_files(int dir, bool waits)
 {
         struct remains remains = { .dir = dir };
         int err = sys_scan(dir, visit_remains, &remains);
-        if (err || remains.has_hidden_files)
+        if (err || (waits && remains.has_hidden_files))
                 return err ? err : 1;
 
         /* A listing that lacks the id file may lack anything, and that file is how we know. */
@@ -270,16 +274,16 @@ static int apply_to_directory(const struct change *change, struct backing_fd *pa
                 int fd = WITH_OVERRIDE(parent, sys_open(parent->fd, entry, O_PATH | O_DIRECTORY));
                 if (fd < 0)
                         return fd;
+                bool waits = store->fs.remote && i < HIDDEN_FILE_TRIES;
                 int held = store_is_plain(store) ? 0
                                                  : WITH_MODE_OVERRIDE(store->may_override_mode, fd,
-                                                                      clear_side_files(fd));
+                                                                      clear_side_files(fd, waits));
                 close(fd);
 
                 int err = held < 0 ? held
                           : held   ? -ENOTEMPTY
                                    : WITH_OVERRIDE(change->from, apply(change));
-                if (held < 0 || (err != -ENOTEMPTY && err != -EEXIST) || !store->fs.remote ||
-                    i == HIDDEN_FILE_TRIES)
+                if (held < 0 || (err != -ENOTEMPTY && err != -EEXIST) || !waits)
                         return err;
                 usleep(HIDDEN_FILE_PAUSE_MICROSECONDS);
         }
@@ -363,6 +367,13 @@ static int apply_with_override(const struct change *change)
         return WITH_OVERRIDE(change->from, apply(change));
 }
 
+/* For a rename onto a directory that holds its id file, sshfs gives EPERM and SMB EACCES. */
+static bool may_mean_not_empty(const struct store *store, int err)
+{
+        return err == -ENOTEMPTY || err == -EEXIST ||
+               (store->fs.remote && (err == -EPERM || err == -EACCES));
+}
+
 static int rename_locked(const struct change *change, const struct stored_name *old,
                          const struct stored_name *new)
 {
@@ -373,9 +384,11 @@ static int rename_locked(const struct change *change, const struct stored_name *
         int err = forth && (back || !exchanges) ? begin_name(change->to, new) : -ENOMEM;
         if (!err) {
                 err = WITH_OVERRIDE(change->to, apply_with_override(change));
-                if ((err == -ENOTEMPTY || err == -EEXIST) &&
-                    !(change->flags & (RENAME_EXCHANGE | RENAME_NOREPLACE)))
-                        err = apply_to_directory(change, change->to, new->entry);
+                if (may_mean_not_empty(from->store, err) &&
+                    !(change->flags & (RENAME_EXCHANGE | RENAME_NOREPLACE))) {
+                        int again = apply_to_directory(change, change->to, new->entry);
+                        err = again == -ENOTDIR || again == -ENOENT ? err : again;
+                }
                 end_new_name(change->to, new, !err);
         }
         if (err) {

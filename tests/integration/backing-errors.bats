@@ -70,6 +70,15 @@ append_until_full() {
         head -c 50000 old | cmp - "$MNT/a"
 }
 
+@test "space that was reserved past the end of a file can be written on a full disk" {
+        use_tmpfs 1M
+        fresh_mount
+        touch "$MNT/file"
+        fallocate --keep-size --length 100000 "$MNT/file"
+        fill_disk
+        dd if=/dev/urandom of="$MNT/file" bs=100000 count=1 conv=notrunc,fsync
+}
+
 mount_with_faults() {
         mkdir faults
         make_volume "$@"

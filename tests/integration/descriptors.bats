@@ -64,6 +64,24 @@ with_lease() {
         deletions_leave_nothing
 }
 
+leftovers_do_not_keep_a_directory() {
+        fresh_mount
+        mkdir "$MNT/folder"
+        backing=$(find "$VOL" -mindepth 1 -type d)
+        touch "$backing"/{.fuse_hidden0000002a00000001,.nfs000000000000002a00000001}
+        rmdir "$MNT/folder"
+        prints_nothing find "$VOL" -mindepth 1 -type d
+}
+
+@test "on sshfs, hidden files that a dead client has left go with their directory" {
+        use_sshfs
+        leftovers_do_not_keep_a_directory
+}
+
+@test "hidden files that were copied from a share go with their directory" {
+        leftovers_do_not_keep_a_directory
+}
+
 @test "init is not put off by the hidden remains of its own probe" {
         use_quirky_store hidden-remains
         make_volume

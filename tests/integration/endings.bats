@@ -179,6 +179,19 @@ tamper_with_last_sync() {
                 <"$TOP/tests/integration/programs/control.py")" 'hung up'
 }
 
+@test "a daemon in its last sync gives no report of a migration, which it has freed" {
+        require_root "to trace a process that forbids it"
+        fresh_mount
+        start_peer 0 late "$(control_name)"
+        tamper_with_last_sync delay_enter=2s
+        umount "$MNT"
+        eventually grep -qx $'Threads:\t1' "/proc/$(daemon_pid)/status"
+        touch ask-now
+        wait "$PEER"
+        equal "$(tail -n 1 peer)" '0 bytes'
+        equal "$(daemon_status)" 0
+}
+
 @test "silent clients take few of the daemon's descriptors, and unmount still gets its report" {
         require_root "to see the daemon's descriptors"
         fresh_mount

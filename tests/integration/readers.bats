@@ -54,3 +54,16 @@ is_seen() {
         [[ ! -e reader/file ]]
         same_tree "$MNT" reader
 }
+
+@test "a file that is replaced again and again can always be opened" {
+        syscalls '
+                Path("file").write_bytes(b"whole")
+                time.sleep(1.1)
+                if not os.fork():
+                        for _ in range(4000):
+                                Path("new").write_bytes(b"whole")
+                                os.rename("new", "file")
+                        os._exit(0)
+                while not os.waitpid(-1, os.WNOHANG)[0]:
+                        equal(Path("../reader/file").read_bytes(), b"whole")'
+}

@@ -80,6 +80,24 @@ migration_works() {
         migration_works
 }
 
+@test "where the mode is checked again, a read-only file can be begun in its middle and resized" {
+        use_quirky_store recheck-mode
+        fresh_mount
+        syscalls '
+                fd = create("sparse", mode=0o444)
+                os.pwrite(fd, b"x" * 10000, 100000)
+                os.ftruncate(fd, 200000)
+                os.fsync(fd)
+                os.ftruncate(fd, 100001)
+                os.close(fd)
+                fd = create("sized", mode=0o444)
+                os.ftruncate(fd, 5000)
+                os.close(fd)'
+        remount_volume
+        { head -c 100000 /dev/zero && printf x; } | cmp - "$MNT/sparse"
+        head -c 5000 /dev/zero | cmp - "$MNT/sized"
+}
+
 @test "a user may do in a mount what the share allows, though it shows another owner" {
         make_store_folders
         use_ordinary_user

@@ -81,6 +81,59 @@ WRITE='
         contains "$output" 'Input/output error'
 }
 
+@test "the last sync reaches a disk that is mounted inside the volume" {
+        use_disk ext4
+        VOL=$SCRATCH/vol
+        fresh_mount
+        mkdir "$MNT/inner"
+        inner=$(backing_path "$MNT/inner")
+        unmount_volume
+        mount --bind "$DISK/vol" "$inner"
+        mount_volume
+        random_file "$MNT/inner/file" 100000
+        shut_down_disk
+        run -1 xoofs unmount "$MNT"
+        contains "$output" 'Input/output error'
+}
+
+# sshfs does not wait for a write, and reports its failure when the file is closed.
+mount_on_full_share() {
+        make_store_folders
+        mount -t tmpfs -o size=1M none "$SERVER"
+        use_sshfs
+        fresh_mount
+        truncate -s 100 "$MNT/file"
+        fails_with 'No space left' cp /dev/zero "$SERVER/ballast"
+}
+
+@test "unmount --force fails if a share refuses the last write" {
+        mount_on_full_share
+        syscalls "
+                os.write(create('new'), b'lost')
+                os.chdir('/')
+                Path('$SCRATCH/written').touch()
+                while not os.path.exists('$SCRATCH/ended'):
+                        time.sleep(0.01)" 3>&- &
+        eventually test -e written
+        run xoofs unmount --force "$MNT"
+        touch ended
+        wait $!
+        equal "$status" 1
+}
+
+@test "a write through a mapping that a share refuses after the close is logged" {
+        mount_on_full_share
+        syscalls '
+                fd = create("file")
+                os.ftruncate(fd, 100000)
+                libc.mmap.restype = ctypes.c_void_p
+                pages = libc.mmap(None, 100000, mmap.PROT_WRITE, mmap.MAP_SHARED, fd, None)
+                os.close(fd)
+                ctypes.memset(pages + 50000, 1, 1)'
+        unmount_volume
+        contains "$(daemon_log)" 'could not be stored'
+}
+
 @test "import fails if the disk loses what it wrote" {
         mkdir plain
         random_file plain/file 100000

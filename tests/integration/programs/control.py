@@ -3,6 +3,7 @@
 import socket
 import sys
 import time
+from pathlib import Path
 
 act, name = sys.argv[1:]
 
@@ -25,6 +26,15 @@ if act == "ask":
         print(client.recv(256).decode() or "hung up")
     except ConnectionError:
         print("hung up")
+    sys.exit()
+
+if act == "late":
+    client = connect()
+    print("ready", flush=True)
+    while not Path("ask-now").exists():
+        time.sleep(0.01)
+    client.send(b"progress")
+    print(len(client.recv(1 << 20)), "bytes", flush=True)
     sys.exit()
 
 if act == "crowd":

@@ -215,6 +215,17 @@ def a_used_directory_can_be_renamed():
 
 
 @act
+def a_directory_can_replace_an_empty_one():
+    os.makedirs("old/sub")
+    os.mkdir("new")
+    if "ON_BOARD" in os.environ:  # for SMB, as above
+        time.sleep(2)
+    os.rename("old", "new")
+    lists("new")
+    equal(os.listdir("new"), ["sub"])
+
+
+@act
 def a_directory_can_be_remade_while_held():
     os.mkdir("build")
     held = os.open("build", os.O_RDONLY)

@@ -49,6 +49,28 @@ cat_gives_no_noise() {
         scribble read reader/file
 }
 
+@test "a read-only mount that follows a growing file never gives zeros" {
+        fresh_mount
+        touch "$MNT/file"
+        mkdir reader
+        MNT=$SCRATCH/reader mount_volume -o ro
+        syscalls '
+                if not os.fork():
+                        for _ in range(40):
+                                with open("file", "ab") as file:
+                                        file.write(b"x" * 2_120_000)
+                                time.sleep(0.03)
+                        os._exit(0)
+                fd, seen = os.open("../reader/file", os.O_RDONLY), 0
+                EMPTY_PATH_AND_FORCE_SYNC, SIZE = 0x3000, 0x200
+                while not os.waitpid(-1, os.WNOHANG)[0]:
+                        libc.statx(fd, b"", EMPTY_PATH_AND_FORCE_SYNC, SIZE, ctypes.create_string_buffer(256))
+                        if (size := os.fstat(fd).st_size) > seen:
+                                seen = size
+                                assert 0 not in os.pread(fd, 4096, max(0, size - 300_000))
+                assert seen'
+}
+
 @test "on ext4, cat beside a writer gives old or new bytes" {
         use_store ext4
         cat_gives_no_noise
