@@ -66,7 +66,11 @@ online_step online_anchor;
 /* In a pause: removes the old names, and gives the inode the replica's content. */
 online_step online_release;
 
-/* In a pause, after syncing the switch or after a failure: lets programs have the file again. */
+/* In a pause, after syncing the switch, or after a failure: removes the mark. Sync afterwards, or a
+ * power cut could put the replica in the place of whatever programs give one of its names next. */
+online_step online_unanchor;
+
+/* In a pause, also after a failure: lets programs have the file again. */
 online_step online_detach;
 
 /* Last, on any thread. */

@@ -172,19 +172,22 @@ int online_release(const struct rekey *r, struct staging *staging, struct online
         return err;
 }
 
+int online_unanchor(const struct rekey *r, struct staging *staging, struct online_job *job)
+{
+        (void)r;
+        char anchor[NAME_MAX + 1];
+        if (!job->has_anchor)
+                return 0;
+        job->has_anchor = false;
+        job->old->hidden_links = job->is_split && job->is_released;
+        staging_name(anchor, ANCHOR_PREFIX, job->number);
+        return stored_unlink(staging->dir, anchor);
+}
+
 int online_detach(const struct rekey *r, struct staging *staging, struct online_job *job)
 {
         char entry[NAME_MAX + 1];
         int err = 0;
-        if (job->has_anchor) {
-                staging_name(entry, ANCHOR_PREFIX, job->number);
-                err = stored_unlink(staging->dir, entry);
-
-                /* Sync the staging directory, or a power cut could bring the replica back in place
-                 * of what programs sync next. */
-                if (!err && !job->is_released)
-                        err = inode_sync(staging->dir);
-        }
         for (size_t i = 0; !job->is_released && i < job->published; i++) {
                 int failure = remove_name(staging, &job->names[i], r->store->ring.target);
                 err = err ? err : failure == -ENOENT ? 0 : failure;
@@ -194,7 +197,7 @@ int online_detach(const struct rekey *r, struct staging *staging, struct online_
                 stored_unlink(staging->dir, entry);
         }
 
-        job->has_anchor = job->old->is_switching = false;
+        job->old->is_switching = false;
         job->old->hidden_links = job->is_split && job->is_released;
         job->published = 0;
         if (job->replica && !job->is_split)

@@ -27,7 +27,7 @@ void online_in_pauses(struct online *o, struct online_job *jobs, size_t count, o
                 double end = clock_seconds() + (is_busy ? BUSY_PAUSE_SECONDS : IDLE_PAUSE_SECONDS);
                 do {
                         struct online_job *job = &jobs[i++];
-                        int err = job->err && step != online_detach
+                        int err = job->err && step != online_unanchor && step != online_detach
                                           ? 0
                                           : step(&o->m.rekey, &o->staging, job);
 
@@ -90,6 +90,11 @@ int online_switch(struct online *o, struct online_job *jobs, size_t count)
         for (struct online_job *job = jobs; job < jobs + count; job++)
                 if (job->has_anchor && job->is_released && (job->err || unsynced))
                         job->has_anchor = o->is_repaired = o->is_cleared = false;
+        err = err ? err : unsynced;
+        if (has_anchors) {
+                online_in_pauses(o, jobs, count, online_unanchor);
+                unsynced = staging_sync(&o->staging, false);
+        }
         online_in_pauses(o, jobs, count, online_detach);
         return migrator_fail(&o->m, NULL, NULL, "sync the disk", err ? err : unsynced);
 }

@@ -143,6 +143,21 @@ static const struct action large_programs[][MAX_ACTIONS] = {
         { { .verb = END } },
 };
 
+static void build_two_linked(void)
+{
+        tree_file("one", 0, 600);
+        tree_link("one-too", "one");
+        tree_file("two", 0, 700);
+        tree_link("two-too", "two");
+}
+
+/* The two files go in different batches, so one of these renames an old file over a new one. */
+static const struct action linked_programs[][MAX_ACTIONS] = {
+        { { RENAME, .path = "one", "two" } },
+        { { RENAME, .path = "two", "one" } },
+        { { .verb = END } },
+};
+
 static const struct settings usual = { WIDE_XOOFFF_WBC, 4096, false, 255 };
 static const struct settings checked = { WIDE_XOOFFF_WBC, 4096, true, 255 };
 static const struct settings small = { WIDE_ADIANTUM, 512, true, 143 };
@@ -173,6 +188,11 @@ static const struct scenario online_variety = { build_variety, &usual, &small, .
 static const struct scenario online_read_only = {
         build_read_only, &usual, &checked, .online = true, .unprivileged = true, .is_tiny = true
 };
+static const struct scenario online_linked = {
+        build_two_linked,           &usual,         &checked,
+        .free_inodes = 3,           .online = true, .is_tiny = true,
+        .programs = linked_programs
+};
 static const struct scenario cancel = { IN_USE, .cancels = true };
 static const struct scenario cancel_large = { LARGE, .cancels = true };
 static const struct scenario online_cancel = { IN_USE, .online = true, .cancels = true,
@@ -193,6 +213,7 @@ const struct named_scenario scenarios[] = {
         { "online-large", &online_large },
         { "online-variety", &online_variety },
         { "online-read-only", &online_read_only },
+        { "online-linked", &online_linked },
         { "cancel", &cancel },
         { "cancel-large", &cancel_large },
         { "online-cancel", &online_cancel },
