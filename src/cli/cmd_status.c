@@ -30,6 +30,14 @@ static void print_field(const char *name, const char *text)
         putchar('\n');
 }
 
+static void print_obstacle(const struct listed_mount *mount)
+{
+        struct migration_report report;
+        if (control_ask_migration(&mount->entry, false, &report) == 0 &&
+            report.state == MIGRATION_STUCK)
+                print_field("held up by:", error_text((int)report.error));
+}
+
 static void print_text(const struct listed_mount *mount, const struct volume *migrating)
 {
         const struct daemon_report *report = &mount->report;
@@ -45,8 +53,10 @@ static void print_text(const struct listed_mount *mount, const struct volume *mi
                 printf("open files:   %" PRIu64 "\nconflicts:    %" PRIu64
                        "\nerrors:       %" PRIu64 "\n",
                        report->open_files, report->conflicts, report->errors);
-        if (migrating)
+        if (migrating) {
                 print_migration(migrating, mount->entry.source);
+                print_obstacle(mount);
+        }
         if (mount->state != MOUNT_ATTACHED) {
                 printf("to end it:    xoofs unmount %s",
                        mount->state == MOUNT_DETACHED ? "--force " : "");

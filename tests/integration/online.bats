@@ -225,6 +225,8 @@ END
         run -1 touch "$DISK"/more{1..1000}
         mount_volume
         test ! -e "$VOL/xoofs.staging"
+        is_held_up() { xoofs status "$MNT" | grep 'held up by: *No space left'; }
+        eventually is_held_up
         rm {plain,"$MNT"}/large
         eventually test ! -e "$VOL/xoofs.part"
         rm "$DISK"/more*
