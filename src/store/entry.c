@@ -35,6 +35,8 @@ static int make(struct backing_fd *dir, const char *name, const struct recipe *r
                 moves_arrive(*inode, stored.keys);
         else if (S_ISDIR(st->st_mode))
                 moves_enter(*inode);
+        if (name)
+                moves_count_arrival(dir->inode->store, stored.keys);
         return 0;
 }
 
@@ -153,6 +155,7 @@ static void note_arrival(struct backing_fd *dir, const char *name)
         if (dir->inode->store->ring.target && names_find(dir, name, &stored, &found) == 0 &&
             dir_lookup(dir->inode, name, &inode, &found.st) == 0) {
                 moves_arrive(inode, stored.keys);
+                moves_count_arrival(inode->store, stored.keys);
                 inode_unref(inode);
         }
 }

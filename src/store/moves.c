@@ -18,7 +18,7 @@ void moves_reset(struct store *store, struct moves *moves)
         }
         free((void *)moves->noted);
         number_map_clear(&moves->entered);
-        *moves = (struct moves){ .departures = moves->departures };
+        *moves = (struct moves){ .departures = moves->departures, .arrivals = moves->arrivals };
         table_unlock(store);
 }
 
@@ -74,6 +74,14 @@ void moves_arrive(struct inode *inode, const struct keyset *keys)
         table_unlock(inode->store);
 }
 
+void moves_count_arrival(const struct store *store, const struct keyset *keys)
+{
+        table_lock(store);
+        if (store->table->moves && !keyring_is_previous(&store->ring, keys))
+                store->table->moves->arrivals++;
+        table_unlock(store);
+}
+
 void moves_depart(const struct store *store)
 {
         table_lock(store);
@@ -86,6 +94,15 @@ uint64_t moves_departures(const struct store *store)
 {
         table_lock(store);
         uint64_t count = store->table->moves->departures;
+        table_unlock(store);
+        return count;
+}
+
+uint64_t moves_take_arrivals(const struct store *store)
+{
+        table_lock(store);
+        uint64_t count = store->table->moves->arrivals;
+        store->table->moves->arrivals = 0;
         table_unlock(store);
         return count;
 }

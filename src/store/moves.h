@@ -12,13 +12,14 @@ struct moves {
         struct inode **noted;      /* references */
         size_t count, room;
         uint64_t departures; /* entries that were removed or renamed, and so may not be met */
+        uint64_t arrivals;   /* entries that were made or renamed, since they were last taken */
         bool is_lossy;       /* memory ran out */
 };
 
 /* Starts the notes, or with NULL ends them. Needs the gate closed. */
 void moves_watch(struct store *store, struct moves *moves);
 
-/* Forgets all but the departures, for the next walk. */
+/* Forgets all but the two counts, for the next walk. */
 void moves_reset(struct store *store, struct moves *moves);
 
 /* Returns false if the directory has been entered already, or is newer than the walk. */
@@ -28,10 +29,13 @@ bool moves_enter(struct inode *dir);
 struct inode *moves_take(struct store *store);
 
 uint64_t moves_departures(const struct store *store);
+uint64_t moves_take_arrivals(const struct store *store);
 bool moves_are_lossy(const struct store *store);
 
-/* For the store: an inode has got a further or another name, under these keys. */
+/* For the store. The first is for an inode that has got a further or another name under these keys,
+ * and the second for any name that has come. */
 void moves_arrive(struct inode *inode, const struct keyset *keys);
+void moves_count_arrival(const struct store *store, const struct keyset *keys);
 void moves_depart(const struct store *store);
 
 #endif

@@ -60,6 +60,23 @@ has_free_kib() {
         PATIENCE=5 eventually has_free_kib 13000
 }
 
+@test "what programs make or rename does not make up for a file that has gone missing" {
+        fresh_mount
+        mkdir "$MNT"/{away,busy}
+        echo text | tee "$MNT"/away/{1,2,3} >/dev/null
+        random_file "$MNT/away/slow" 200K
+        entry=$(backing_path "$MNT/away/1")
+        migrate_and_linger
+        mv "$entry" aside
+        touch "$MNT"/busy/{1..20}
+        mv "$MNT"/busy/{1..10} "$MNT"
+        rm "$MNT"/busy/11
+        run -4 migrate --online --rate 1G
+        contains "$output" "1 entry is missing"
+        unmount_volume
+        jq -e '.previous | length > 0' "$VOL/xoofs.conf"
+}
+
 @test "overwriting or extending a half converted file takes the space only once" {
         use_tmpfs 24m
         mkdir plain

@@ -87,6 +87,13 @@ static void unref_key(void *node)
         free(node);
 }
 
+/* What programs have added must not make up for what is missing. Only a walk that begins after this
+ * is sure to meet it. */
+static void expect_arrivals(struct online *o)
+{
+        o->planned_entries += moves_take_arrivals(o->m.rekey.store);
+}
+
 static uint64_t entries_expected(const struct online *o)
 {
         uint64_t departures = moves_departures(o->m.rekey.store);
@@ -106,6 +113,7 @@ void online_free(struct online *o)
         o->saved_at = 0;
         if (o->is_counted && o->staging.journal)
                 online_save_progress(o);
+        expect_arrivals(o);
         staging_close(&o->staging, entries_expected(o), o->is_repaired && o->is_cleared);
         watch_moves(store, NULL);
         moves_reset(store, &o->moves);
@@ -218,6 +226,7 @@ static int count(struct online *o)
 
         /* An entry that moved during the walk may have been met twice, and departs once more. */
         uint64_t twice = moves_departures(o->m.rekey.store) - departures;
+        expect_arrivals(o);
         o->planned_entries = MAX(o->planned_entries, o->m.met + departures - MIN(twice, o->m.met));
         migrator_start_progress(&o->m, &o->left);
         o->is_counted = true;
@@ -342,6 +351,7 @@ static int convert_until_done(struct online *o)
                 o->met_busy_directory = false;
                 int err = convert_all(o);
                 o->on_moved = check_moved;
+                expect_arrivals(o);
                 if (err || (err = final_check(m)) || (m->still_due == 0 && (err = finish(o)) <= 0))
                         return err;
                 idle_passes = m->still_due < least ? 0 : idle_passes + 1;
