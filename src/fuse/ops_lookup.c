@@ -163,7 +163,7 @@ static void on_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t off
 static void on_fsyncdir(fuse_req_t req, fuse_ino_t id, int data_only, struct fuse_file_info *info)
 {
         (void)data_only, (void)info;
-        reply_status(req, inode_sync(inode_of(req, id)));
+        reply_status(req, dir_sync(inode_of(req, id)));
 }
 
 void add_lookup_ops(struct fuse_lowlevel_ops *ops)

@@ -6,11 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static int sync_dir(struct backing_fd *dir)
-{
-        return WITH_OVERRIDE(dir, sys_sync_dir(dir->fd));
-}
-
 static int set_aside(const struct named_entry *entry, const char *suffix, struct stored_name *aside)
 {
         *aside = (struct stored_name){ .keys = entry->stored.keys, .name = entry->stored.name };
@@ -29,7 +24,7 @@ static void put_back(const struct named_entry *entry, const struct stored_name *
 static void drop_longname(struct backing_fd *dir, const struct stored_name *stored)
 {
         if (stored->side[0] && !alias_needs_longname(dir->inode, stored->entry) &&
-            sync_dir(dir) == 0)
+            backing_sync_dir(dir) == 0)
                 stored_drop_longname(dir, stored->entry);
 }
 
@@ -43,14 +38,15 @@ static int replace_old(const struct named_entry *source, const struct named_entr
         int err = set_aside(victim, REPLACED_SUFFIX, &aside);
         if (err)
                 return err;
-        if ((err = sync_dir(victim->dir)) ||
+        if ((err = backing_sync_dir(victim->dir)) ||
             (err = stored_rename(source->dir, &source->stored, victim->dir, new, flags))) {
                 put_back(victim, &aside);
                 return err;
         }
 
         /* The rename has happened. If the victim stays, the migration removes it. */
-        if (sync_dir(victim->dir) == 0 && stored_remove(victim->dir, aside.entry, false) == 0)
+        if (backing_sync_dir(victim->dir) == 0 &&
+            stored_remove(victim->dir, aside.entry, false) == 0)
                 drop_longname(victim->dir, &victim->stored);
         return 0;
 }
@@ -70,7 +66,7 @@ int cross_keys_replace(const struct named_entry *source, const struct named_entr
         int err = is_directory ? stored_remove(victim->dir, victim->stored.entry, true) : 0;
         if (!err)
                 err = stored_rename(source->dir, &source->stored, victim->dir, new, flags);
-        if (!err && !is_directory && !(err = sync_dir(victim->dir)))
+        if (!err && !is_directory && !(err = backing_sync_dir(victim->dir)))
                 err = stored_remove(victim->dir, victim->stored.entry, false);
         return err;
 }
@@ -84,9 +80,9 @@ int cross_keys_exchange(const struct named_entry *one, const struct named_entry 
             (err = set_aside(one, EXCHANGED_SUFFIX, &aside)))
                 return err;
 
-        if (!(err = sync_dir(one->dir)) &&
+        if (!(err = backing_sync_dir(one->dir)) &&
             !(err = stored_rename(other->dir, &other->stored, one->dir, &back, RENAME_NOREPLACE))) {
-                if (!(err = sync_dir(one->dir)) && !(err = sync_dir(other->dir)))
+                if (!(err = backing_sync_dir(one->dir)) && !(err = backing_sync_dir(other->dir)))
                         err = stored_rename(one->dir, &aside, other->dir, &forth, RENAME_NOREPLACE);
                 if (err && stored_rename(one->dir, &back, other->dir, &other->stored,
                                          RENAME_NOREPLACE) < 0)
@@ -104,7 +100,7 @@ int cross_keys_drop_shadow(struct backing_fd *dir, const char *name)
         struct stored_name shadow;
         int err = names_encode(dir, dir->inode->store->ring.target, name, false, &shadow);
         if (!err && !(err = stored_remove(dir, shadow.entry, false)))
-                err = sync_dir(dir);
+                err = backing_sync_dir(dir);
         return err == -ENOENT || err == -ENAMETOOLONG ? 0 : err;
 }
 

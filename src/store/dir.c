@@ -110,3 +110,9 @@ int dir_list_shown(struct inode *dir, struct listing **listing)
         *listing = NULL;
         return WITH_BACKING(dir, names_classify(backing, LIST_SHOWN, listing));
 }
+
+int dir_sync(struct inode *dir)
+{
+        int err = inode_sync(dir), earlier = atomic_exchange(&dir->errors.latest, 0);
+        return err ? err : earlier;
+}

@@ -23,4 +23,8 @@ int dir_list_shown(struct inode *dir, struct listing **listing);
 int dir_get_shown(struct inode *dir, const struct raw_dirent *item, struct inode **inode,
                   struct stat *st);
 
+/* inode_sync for a program. A store reports a failure only once, so this also gives one that a sync
+ * of our own has met since the last call. */
+int dir_sync(struct inode *dir);
+
 #endif

@@ -243,7 +243,7 @@ static int rekey_name(struct backing_fd *dir, struct inode *file, const char *na
         if (file->backing)
                 file->backing->file.keys = new.keys;
         table_unlock(store);
-        return WITH_OVERRIDE(dir, sys_sync_dir(dir->fd));
+        return backing_sync_dir(dir);
 }
 
 int entry_rekey_empty(struct inode *file)

@@ -181,7 +181,7 @@ int inode_read_link(struct inode *inode, char target[PATH_MAX])
 
 int inode_sync(struct inode *inode)
 {
-        return WITH_BACKING(inode, WITH_OVERRIDE(backing, sys_sync_dir(backing->fd)));
+        return WITH_BACKING(inode, backing_sync_dir(backing));
 }
 
 bool inode_is_synced_with_store(const struct inode *dir)

@@ -307,3 +307,11 @@ int backing_get(struct inode *inode, enum access access, struct backing_fd **bac
                 backing_put(*backing);
         return err;
 }
+
+int backing_sync_dir(struct backing_fd *dir)
+{
+        int err = WITH_OVERRIDE(dir, sys_sync_dir(dir->fd));
+        if (err == -EIO || err == -ENOSPC || err == -EDQUOT)
+                dir->inode->errors.latest = err;
+        return err;
+}

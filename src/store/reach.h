@@ -30,6 +30,9 @@ int backing_adopt(struct inode *inode, int fd, enum access access, struct backin
 /* Opens the file anew under the same descriptor number, with at least the access that it had. */
 int backing_reopen(struct backing_fd *backing, enum access access);
 
+/* Syncs a directory. Lost writes are also remembered for dir_sync. */
+int backing_sync_dir(struct backing_fd *dir);
+
 /* For WITH_OVERRIDE. A migration first saves the true mode in its journal. */
 bool may_override(const struct backing_fd *backing);
 

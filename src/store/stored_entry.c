@@ -61,8 +61,7 @@ static void end_old_name(struct backing_fd *dir, const char *entry)
 {
         const struct store *store = dir->inode->store;
         if (!store_is_plain(store) && !store->journal && name_shape(entry) == SHAPE_LONG &&
-            !alias_needs_longname(dir->inode, entry) &&
-            WITH_OVERRIDE(dir, sys_sync_dir(dir->fd)) == 0)
+            !alias_needs_longname(dir->inode, entry) && backing_sync_dir(dir) == 0)
                 stored_drop_longname(dir, entry);
 }
 

@@ -111,3 +111,14 @@ migration_works() {
         migrate --cipher adiantum
         equal "$(offline cat kept | xargs)" 'text more'
 }
+
+@test "a program that syncs a directory hears of a failure that the daemon's own sync has met" {
+        use_quirky_store
+        fresh_mount
+        touch "$MNT/$LONG"
+        set_quirks dir-sync-eio
+        rm "$MNT/$LONG"
+        set_quirks
+        fails_with 'Input/output error' sync "$MNT"
+        sync "$MNT"
+}

@@ -17,7 +17,8 @@
  *   busy-directories     a directory with an open handle below it cannot be renamed
  *   hidden-remains       an unlink leaves a hidden file, as it does of one that is still open
  *   recheck-mode         a write needs the owner's write bit, however the file was opened
- *   dir-sync-einval, dir-sync-enotsup, file-sync-einval, file-sync-enotsup, file-sync-eio
+ *   dir-sync-einval, dir-sync-enotsup, dir-sync-eio, file-sync-einval, file-sync-enotsup,
+ *   file-sync-eio
  */
 #define FUSE_USE_VERSION 31
 
@@ -154,6 +155,8 @@ static int store_readdir(const char *path, void *buffer, fuse_fill_dir_t add, of
 static int store_fsyncdir(const char *path, int data_only, struct fuse_file_info *file)
 {
         (void)path, (void)data_only, (void)file;
+        if (has("dir-sync-eio"))
+                return -EIO;
         if (has("dir-sync-einval"))
                 return -EINVAL;
         return has("dir-sync-enotsup") ? -EOPNOTSUPP : 0;
