@@ -264,7 +264,9 @@ static enum entry_class class_of_odd(const struct classifier *c, struct raw_dire
         if (content_keys)
                 return ENTRY_NAMELESS;
         if (!has_entry_shape(entry) && !is_hash_with(entry, LONG_SUFFIX))
-                return class_of_stray(c, entry, st->st_mode);
+                return ours < 0 && ours != -ENOENT && may_hold_data(st)
+                               ? ENTRY_ARCHIVE
+                               : class_of_stray(c, entry, st->st_mode);
         if (ours < 0)
                 return ENTRY_UNREADABLE;
         return ours ? ENTRY_NAMELESS : ENTRY_FOREIGN;

@@ -75,6 +75,7 @@ struct journal {
         bool is_online; /* so the split file may have been renamed, resized or written to */
         unsigned override_failures; /* of the process, when the journal was opened */
         unsigned overrides_at_sync;
+        int sync_error; /* of a sync that made room for saved attributes */
 
         struct journal_head head;
         uint64_t root_inode, own_inode; /* when it was saved; a copy of the folder has others */

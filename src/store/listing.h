@@ -22,7 +22,7 @@ enum entry_class {
         ENTRY_SPARE,          /* a conflict copy of a side file, or what a killed repair has left */
         ENTRY_NAME_COLLISION, /* has a side file's name, but may hold somebody's data */
         ENTRY_STRAY,          /* someone else's */
-        ENTRY_ARCHIVE,        /* a stray directory that is not empty, and may hold files of ours */
+        ENTRY_ARCHIVE, /* a stray that may hold our data: unreadable, or a filled directory */
 
         /* These exist only while a migration is unfinished. */
         ENTRY_SHADOW, /* an entry's new form, hidden by the old; its name may be unknown */

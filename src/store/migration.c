@@ -73,7 +73,7 @@ bool migration_was_online(const struct volume *volume)
 
 /* The journal is removed, as it is under the old target's keys. REVERSED_FILE is written before the
  * configuration changes, since it warns readers that still rank the keys the old way. */
-int migration_reverse(struct volume *volume)
+int migration_reverse(struct volume *volume, bool pins)
 {
         int root = volume->root;
         root_file_create(root, 0);
@@ -83,7 +83,7 @@ int migration_reverse(struct volume *volume)
                                  error_text(err));
         small_file_write(root, &(struct small_file){ REVERSED_FILE, "",
                                                      .mode = S_IRUSR | S_IRGRP | S_IROTH });
-        err = volume_reverse_migration(volume);
+        err = volume_reverse_migration(volume, pins);
         root_file_restore(root);
         return err;
 }

@@ -31,9 +31,9 @@ int migration_begin(struct volume *volume, const struct settings *target,
                     const struct slot_request *new_key, uint64_t planned_entries,
                     struct migration_mode mode);
 
-/* Turns a cancelled migration round, once nothing is half converted. An error is left in the
- * volume. */
-int migration_reverse(struct volume *volume);
+/* Turns a cancelled migration round, once nothing is half converted. pins is as for
+ * volume_reverse_migration. An error is left in the volume. */
+int migration_reverse(struct volume *volume, bool pins);
 
 /* Whether a mount has worked on the unfinished migration. Needs no configuration. */
 bool migration_was_online(const struct volume *volume);

@@ -2,6 +2,7 @@
 
 #include "store/reach.h"
 #include "util/clock.h"
+#include "util/mode_override.h"
 #include "util/small_file.h"
 #include "util/text.h"
 
@@ -42,9 +43,8 @@ static int name_fits(int folder, size_t length)
 }
 
 /* statfs is not asked: stacked filesystems report the limit of the one beneath them. */
-int probe_name_max(const struct volume *volume)
+static int longest_name(int folder)
 {
-        int folder = volume->root;
         struct stat before;
         size_t fits = sizeof(PROBE_FILE), too_long = NAME_MAX + 1;
         int result = sys_stat(folder, "", &before);
@@ -59,6 +59,12 @@ int probe_name_max(const struct volume *volume)
         return result < 0 ? result : (int)fits;
 }
 
+/* The folder's mode is that of the plaintext root, which may well be 0555. */
+int probe_name_max(const struct volume *volume)
+{
+        return (int)WITH_MODE_OVERRIDE(true, volume->root, longest_name(volume->root));
+}
+
 static bool works_given_room(int err)
 {
         return err == 0 || err == -ENOSPC || err == -EDQUOT;
@@ -69,8 +75,8 @@ static int make_probe_file(const struct store *store, bool *is_named)
         int fd = store->fs.remote ? -1
                                   : openat(store->fd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
         *is_named = fd < 0;
-        return *is_named ? openat(store->fd, PROBE_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
-                                  0600)
+        return *is_named ? or_errno(openat(store->fd, PROBE_FILE,
+                                           O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600))
                          : fd;
 }
 
@@ -84,38 +90,47 @@ static bool counts_links(int root)
 }
 
 /* Where the filesystem has nameless files, it has hard links too, and the root is not touched. */
-struct probe probe_store(const struct store *store)
+static int try_store(const struct store *store, struct probe *probe)
 {
-        struct probe probe = { geteuid(), getegid(), .can_split = true };
         struct stat root, st;
-        if (sys_stat(store->fd, "", &root) < 0)
-                return probe;
+        int err = sys_stat(store->fd, "", &root);
+        if (err)
+                return err;
         bool is_named;
         int fd = make_probe_file(store, &is_named);
         if (fd < 0)
-                return probe;
+                return fd;
 
         if (sys_stat(fd, "", &st) == 0) {
-                probe.owner = st.st_uid;
-                probe.group = root.st_mode & S_ISGID ? probe.group : st.st_gid;
+                probe->owner = st.st_uid;
+                probe->group = root.st_mode & S_ISGID ? probe->group : st.st_gid;
         }
 
         /* A directory that overlayfs merges from several layers has a link count of 1. */
-        probe.has_lower_layer =
+        probe->has_lower_layer =
                 store->fs.overlay && sys_stat(store->fd, "", &st) == 0 && st.st_nlink == 1;
-        probe.sync_error = or_errno(fsync(fd));
-        probe.can_split =
-                !probe.has_lower_layer &&
+        probe->sync_error = or_errno(fsync(fd));
+        probe->can_split =
+                !probe->has_lower_layer &&
                 works_given_room(or_errno(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                                                     0, BACKING_PAGE)));
         close(fd);
         if (is_named) {
                 sys_remove(store->fd, PROBE_LINK);
-                probe.can_split &= counts_links(store->fd);
+                probe->can_split &= counts_links(store->fd);
                 sys_remove(store->fd, PROBE_LINK);
                 sys_remove(store->fd, PROBE_FILE);
                 sys_set_times(store->fd, TIMES_OF(&root));
         }
+        return 0;
+}
+
+/* A server that could not be tried may hide hard links. */
+struct probe probe_store(const struct store *store)
+{
+        struct probe probe = { geteuid(), getegid(), .can_split = true };
+        int err = (int)WITH_MODE_OVERRIDE(true, store->fd, try_store(store, &probe));
+        probe.can_split &= works_given_room(err) || !store->fs.remote;
         return probe;
 }
 
@@ -223,7 +238,7 @@ static int rename_onto_full_directory(int root, int parent, const char *entry)
         int err = sys_stat(root, "", &before);
         if (err)
                 return err;
-        mkdirat(root, PROBE_DIR, S_IRWXU);
+        err = or_errno(mkdirat(root, PROBE_DIR, S_IRWXU));
         if (mkdirat(root, PROBE_DIR "/full", S_IRWXU) == 0 || errno == EEXIST)
                 err = or_errno(renameat(parent, entry, root, PROBE_DIR));
         sys_remove(root, PROBE_DIR "/full");
@@ -237,8 +252,10 @@ bool probe_can_rename(struct inode *dir)
         const struct store *store = dir->store;
         const struct link *link = LIST_FIRST(&dir->links);
         return !store->fs.overlay || !link ||
-               WITH_BACKING(link->parent, rename_onto_full_directory(store->fd, backing->fd,
-                                                                     link->entry)) != -EXDEV;
+               WITH_BACKING(link->parent,
+                            WITH_MODE_OVERRIDE(true, store->fd,
+                                               rename_onto_full_directory(store->fd, backing->fd,
+                                                                          link->entry))) != -EXDEV;
 }
 
 bool probe_is_immutable(struct inode *dir, const char *entry)

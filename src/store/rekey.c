@@ -430,9 +430,12 @@ const char *rekey_shadow_name(struct inode *dir, struct listing *listing,
 int rekey_set_aside(struct inode *dir, const struct raw_dirent *item)
 {
         char aside[NAME_MAX + 1];
-        if (snprintf(aside, sizeof(aside), "%s" ASIDE_SUFFIX, item->entry) > NAME_MAX)
-                return -ENAMETOOLONG;
-        int err = stored_move(dir, item->entry, aside, RENAME_NOREPLACE);
+        int err = -EEXIST;
+        for (unsigned number = 0; err == -EEXIST; number++) /* %.0u prints nothing for 0 */
+                err = snprintf(aside, sizeof(aside), "%s" ASIDE_SUFFIX "%.0u", item->entry,
+                               number) > NAME_MAX
+                              ? -ENAMETOOLONG
+                              : stored_move(dir, item->entry, aside, RENAME_NOREPLACE);
         return err ? err : inode_sync(dir);
 }
 

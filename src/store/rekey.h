@@ -71,7 +71,7 @@ void rekey_drop_longname(const struct rekey_job *job);
 /* Gives a reference to the shadow of a name, and its attributes. */
 int rekey_find_shadow(struct inode *dir, const char *name, struct inode **shadow, struct stat *st);
 
-/* Renames an entry under the target's keys that is no shadow of ours, so that it is not discarded.
+/* Renames one of a name's two forms, if the hidden one may be no shadow of ours and must be kept.
  * A repair then takes it for a conflict copy. */
 int rekey_set_aside(struct inode *dir, const struct raw_dirent *item);
 

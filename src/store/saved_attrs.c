@@ -53,6 +53,8 @@ int saved_attrs_sync(const struct store *store)
 {
         /* A mode that was not put back must stay in the journal, for the next run. */
         struct journal *journal = store->journal;
+        if (journal->sync_error)
+                return journal->sync_error;
         int err = mode_override_failures() == journal->override_failures
                           ? sys_sync_filesystem(store->fd)
                           : -EIO;
@@ -79,6 +81,10 @@ static int add(const struct store *store, const struct tag *path, const struct s
         for (size_t i = 0; i < journal->attrs_count; i++)
                 restored += journal->attrs[i].state == ATTRS_RESTORED;
         int err = restored > MAX_RESTORED ? saved_attrs_sync(store) : 0;
+
+        /* The kernel tells only one sync of lost data, which may be that of any shadow. */
+        if (err)
+                journal->sync_error = err;
 
         while (slot < MAX_SAVED_ATTRS && journal->attrs[slot].state != ATTRS_FREE)
                 slot++;

@@ -117,7 +117,7 @@ bool config_has_pinned_keys(const struct config *config)
 }
 
 /* The configuration as it would be under the target's keys, without the migration. */
-static void arrive(struct config *next, const struct volume *volume)
+static void arrive(struct config *next, const struct volume *volume, bool pins)
 {
         const struct config *config = &volume->config;
         const struct master_keys *masters = volume->masters;
@@ -127,7 +127,7 @@ static void arrive(struct config *next, const struct volume *volume)
         };
         for (size_t i = 0; i < config->previous_count; i++)
                 keep_previous(next, masters->target, &config->previous[i].settings,
-                              masters->previous[i], config_has_pinned_keys(config));
+                              masters->previous[i], pins);
 }
 
 /* Takes the lock. A command beside a mount may have asked for a cancel since the last look. */
@@ -154,7 +154,7 @@ int volume_finish_migration(struct volume *volume, enum old_keys old_keys)
         struct config next;
         if (!config->migrating || config->previous_count == MAX_PREVIOUS_KEYS)
                 return error_set(&volume->error, ERR_REFUSED, "there is no migration to finish");
-        arrive(&next, volume);
+        arrive(&next, volume, config_has_pinned_keys(config));
 
         /* What an earlier migration missed may have been half converted to this one's source. */
         bool pins = old_keys == OLD_KEYS_PINNED || config_has_pinned_keys(config);
@@ -164,12 +164,18 @@ int volume_finish_migration(struct volume *volume, enum old_keys old_keys)
         return commit_under_target(volume, &next);
 }
 
-int volume_reverse_migration(struct volume *volume)
+int volume_reverse_migration(struct volume *volume, bool pins)
 {
         const struct config *config = &volume->config;
         const struct migration *forth = &config->migration;
         struct config next;
-        arrive(&next, volume);
+        pins |= config_has_pinned_keys(config);
+        arrive(&next, volume, pins);
+
+        /* A pin needs an item to carry it. This one leaves the list at the end of the way back. */
+        if (pins && !next.previous_count)
+                keep_previous(&next, volume->masters->target, &config->settings,
+                              volume->masters->present, true);
         next.migrating = true;
         next.migration = (struct migration){ .target = config->settings,
                                              .mode = forth->mode,

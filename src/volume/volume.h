@@ -110,8 +110,9 @@ int volume_set_online(struct volume *volume, unsigned rate_kib);
 int volume_ask_cancel(struct volume *volume);
 
 /* Durably turns a cancelled migration into one that leads back to its source. Nothing may be half
- * converted, since this swaps which of an entry's two forms hides the other. */
-int volume_reverse_migration(struct volume *volume);
+ * converted, since this swaps which of an entry's two forms hides the other. If that is not
+ * certain, pins records it by pinning the previous keys. */
+int volume_reverse_migration(struct volume *volume, bool pins);
 
 enum old_keys {
         OLD_KEYS_UNNEEDED,

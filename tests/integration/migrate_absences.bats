@@ -257,3 +257,99 @@ is_never_passed_over() {
         wait $!
         keeps_old_keys
 }
+
+@test "a file without its name that is away when a migration resumes keeps the old keys" {
+        import_many_files
+        echo text >single
+        offline import single
+        mv "$VOL/$(offline path single)" "$VOL/mangled"
+        kill_migration_at_start "${NEW_KEY[@]}"
+        is_missed -name mangled
+        cmp single out/recovered-*
+}
+
+@test "a file without its long name is not missed by a cancel" {
+        import_many_files
+        echo text >"$(printf %0200d 1)"
+        offline import 0*1
+        rm "$VOL"/*.name
+        kill_migration_halfway "${NEW_KEY[@]}"
+        run migrate --cancel
+        run ! is_migrating
+        [[ $(xoofs info "$VOL") != *'may be missing'* ]]
+}
+
+@test "a file that has lost its name and cannot be read keeps the old keys" {
+        use_ordinary_user
+        echo text >single
+        make_volume
+        offline import single
+        mv "$VOL/$(offline path single)" "$VOL/mangled"
+        chmod 0 "$VOL/mangled"
+        run migrate "${NEW_KEY[@]}"
+        run ! is_migrating
+        chmod 600 "$VOL/mangled"
+        offline check --repair
+        offline export out
+        cmp single out/recovered-*
+}
+
+@test "the keys of what is away outlast a cancelled migration back to them" {
+        import_many_files
+        cipher=$(setting cipher)
+        kill_migration_at_start --cipher adiantum
+        mv "$VOL/$(offline path a)" aside
+        ends_with_a_shortfall
+        kill_migration_at_start --cipher "$cipher"
+        migrate --cancel
+        keeps_old_keys
+}
+
+# Kills a migration while a/large has a copy that lacks its data.
+leave_unfinished_copy() {
+        require_root "to trace a process that forbids it"
+        mkdir -p plain/a
+        random_file plain/a/large 100000
+        make_volume
+        offline import plain
+        directory=$VOL/$(offline path a)
+        find "$directory" -type f >originals
+        local count=0 copy=
+        kill_migration_at_start "${NEW_KEY[@]}"
+        until [[ $copy ]]; do
+                run -137 migrate_until syncfs $((++count)) signal=KILL
+                copy=$(find "$directory" -type f -size +90k | grep -vxFf originals || :)
+        done
+        dd if=/dev/zero of="$copy" bs=4096 seek=2 count=16 conv=notrunc status=none
+}
+
+@test "an unfinished copy that was away during a cancel does not replace its original" {
+        leave_unfinished_copy
+        mv "$directory" aside
+        local count=0
+        until [[ $(jq -r .migration.cancel "$VOL/xoofs.conf") == reversed ]]; do
+                run -137 migrate_until fsync $((++count)) signal=KILL --cancel
+        done
+        mv aside "$directory"
+        run migrate
+        nothing_is_lost
+}
+
+@test "a cancel is not made online while entries are away" {
+        leave_unfinished_copy
+        mv "$directory" aside
+        fails_with 'entries are missing' migrate --cancel --online
+        mv aside "$directory"
+        migrate --cancel --online
+        nothing_is_lost
+}
+
+@test "a cancel does not turn round on listings that lack entries" {
+        use_quirky_store
+        leave_unfinished_copy
+        set_quirks empty-subfolders
+        fails_with 'only a part' migrate --cancel
+        set_quirks
+        migrate
+        nothing_is_lost
+}

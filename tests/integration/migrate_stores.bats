@@ -117,6 +117,17 @@ grow_behind_the_cache() {
         is_refused file-sync-eio
 }
 
+@test "a new migration is refused for lack of a sync in a root of mode 0555 too" {
+        require_root "to trace a process that forbids it"
+        use_ordinary_user
+        make_volume
+        chmod 555 "$VOL"
+        ASAN_OPTIONS=detect_leaks=0 fails_with 'cannot sync a file' \
+                strace -f -o /dev/null -e trace=fsync -e inject=fsync:error=EINVAL "${AS_USER[@]}" \
+                "$XOOFS" migrate --password-file "$PASSWORD" --cipher adiantum "$VOL"
+        equal "$(stat -c %a "$VOL")" 555
+}
+
 @test "a migration that has begun is resumed even where every sync is refused" {
         use_quirky_store
         make_many_files

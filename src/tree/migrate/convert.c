@@ -287,6 +287,8 @@ static bool visit(struct walk_entry *entry)
 
 static bool enter(struct walk_dir *dir)
 {
+        if (!keep_both_forms(dir))
+                return false;
         int due = rekey_directory_is_due(dir->inode);
         migrator_walk_fail(DIR_ITSELF(dir), "read its attributes", due);
         return due <= 0 ? !due
@@ -335,15 +337,19 @@ static bool settle_entry(struct walk_entry *entry)
         return false;
 }
 
-static bool discard_id_file(struct walk_dir *dir)
+static bool settle_directory(struct walk_dir *dir)
 {
+        struct migrator *m = migrator_of(dir);
+        if (dir->listing->incomplete)
+                return !migrator_refuse(m, dir->inode, NULL,
+                                        "its filesystem has listed only a part of it", -EIO);
         return !rekey_has_staged_id(dir->inode) ||
-               queue(migrator_of(dir), (struct rekey_job){ REKEY_DISCARD, .dir = dir->inode }) == 0;
+               queue(m, (struct rekey_job){ REKEY_DISCARD, .dir = dir->inode }) == 0;
 }
 
 int settle_shadows(struct migrator *m)
 {
-        static const struct walk_ops ops = { discard_id_file, settle_entry,
+        static const struct walk_ops ops = { settle_directory, settle_entry,
                                              .fail = migrator_walk_fail,
                                              .allows_stale_listings = true };
         int err = migrator_walk(m, &ops);

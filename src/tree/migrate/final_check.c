@@ -90,9 +90,16 @@ static void visit_listed(struct migrator *m, const struct walk_entry *entry)
 static bool is_back_at_home(const struct walk_entry *entry)
 {
         const struct migrator *m = migrator_of(entry->dir);
-        return m->session->volume.config.migration.mode.cancel == CANCEL_REVERSED &&
-               is_hidden_content(entry->item) && entry->item->keys == m->rekey.store->ring.target &&
-               !S_ISDIR(entry->st.st_mode);
+        return migrator_is_reversed(m) && is_hidden_content(entry->item) &&
+               entry->item->keys == m->rekey.store->ring.target && !S_ISDIR(entry->st.st_mode);
+}
+
+/* After a cancel, a long entry that had lost its name before the migration looks like a shadow. */
+static bool was_counted_as_nameless(const struct walk_entry *entry)
+{
+        const struct raw_dirent *item = entry->item;
+        return migrator_is_reversed(migrator_of(entry->dir)) && item->class == ENTRY_SHADOW &&
+               !item->name && item->keys;
 }
 
 static bool visit(struct walk_entry *entry)
@@ -107,7 +114,7 @@ static bool visit(struct walk_entry *entry)
         };
         struct migrator *m = migrator_of(entry->dir);
         enum entry_class class = entry->item->class;
-        m->met += must_be_met(entry);
+        m->met += must_be_met(entry) || was_counted_as_nameless(entry);
         if (class == ENTRY_LISTED)
                 visit_listed(m, entry);
         else if (class == ENTRY_ORPHAN)

@@ -124,6 +124,15 @@ int migrator_settle(struct migrator *m)
 {
         m->only_settles = true;
         int err = prepare(m);
+        m->may_be_unsettled = !err && m->plan->all_entries < m->planned_entries;
+
+        /* An online migration would replace the originals that unfinished copies hide. */
+        if (m->may_be_unsettled && m->session->volume.config.migration.mode.cancel &&
+            !m->rekey.is_cancelled)
+                err = migrator_refuse(m, NULL, NULL,
+                                      "entries are missing; bring them back, or cancel without "
+                                      "--online",
+                                      ERR_REFUSED);
         if (!err && !(err = convert_groups(m)))
                 err = settle_shadows(m);
         struct migration_progress progress = rekey_progress(&m->rekey);
@@ -139,7 +148,7 @@ static int turn_round(struct migrator *m)
         struct volume *volume = &m->session->volume;
         m->rekey.is_cancelled = true;
         int err = migrator_settle(m);
-        if (err || (err = migrator_pass_on(m, migration_reverse(volume))))
+        if (err || (err = migrator_pass_on(m, migration_reverse(volume, m->may_be_unsettled))))
                 return err;
 
         m->rekey.is_cancelled = m->is_untouched = false;

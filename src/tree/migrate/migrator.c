@@ -103,6 +103,7 @@ bool must_be_met(const struct walk_entry *entry)
 {
         const struct raw_dirent *item = entry->item;
         return is_old(entry) || item->class == ENTRY_CONFLICT || item->class == ENTRY_MISPLACED ||
+               (item->class == ENTRY_NAMELESS && item->keys) ||
                (item->class == ENTRY_LISTED &&
                 item->keys == inode_store(entry->inode)->ring.target);
 }

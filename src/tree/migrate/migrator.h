@@ -43,6 +43,7 @@ struct migrator {
         bool is_running;   /* otherwise it only plans, and nothing may change */
         bool is_untouched; /* nothing has been converted yet, so there is no shadow */
 
+        bool may_be_unsettled; /* entries were out of sight while it settled */
         bool only_settles;     /* it converts no more than what an earlier run has left half done */
         struct online *online; /* if the migration is an online one, of which this is a part */
         double marked_at;      /* when the rate was last told, and the bytes done by then */
@@ -70,6 +71,12 @@ struct migrator {
 static inline struct migrator *migrator_of(const struct walk_dir *dir)
 {
         return (struct migrator *)dir->walk;
+}
+
+/* Whether a cancel has turned the migration round. */
+static inline bool migrator_is_reversed(const struct migrator *m)
+{
+        return m->session->volume.config.migration.mode.cancel == CANCEL_REVERSED;
 }
 
 /* Walks the whole volume, up to the first failure or a stop, and returns that. */

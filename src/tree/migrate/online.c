@@ -164,7 +164,7 @@ static int change_keys(struct online *o, bool ends)
         err = migrator_fail(m, NULL, NULL, "remove the staging directory",
                             staging_remove(&o->staging, entries));
         if (!err && (err = ends ? volume_finish_migration(volume, migrator_old_keys(m))
-                                : migration_reverse(volume)) != ERR_STOPPED)
+                                : migration_reverse(volume, false)) != ERR_STOPPED)
                 err = migrator_pass_on(m, err);
         if (!err)
                 store_take_keys(m->rekey.store, volume);

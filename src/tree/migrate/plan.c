@@ -148,6 +148,48 @@ static void meet_shadow(struct migrator *m, const struct walk_entry *entry)
                                 ERR_REFUSED);
 }
 
+static int mtime_of(struct walk_dir *dir, const struct raw_dirent *item, double *seconds)
+{
+        struct inode *inode;
+        struct stat st;
+        int err = dir_get(dir->inode, item, &inode, &st);
+        inode_unref(inode);
+        *seconds = err ? 0 : (double)st.st_mtime + (double)st.st_mtim.tv_nsec / 1e9;
+        return err;
+}
+
+/* A copy gets its original's time last, so an unfinished one is the younger form. */
+static int set_younger_aside(struct walk_dir *dir, const struct raw_dirent *shadow)
+{
+        const struct raw_dirent *listed = shadow;
+        FOR_EACH_ITEM(item, dir->listing)
+                if (item->class == ENTRY_LISTED && strcmp(item->name, shadow->name) == 0)
+                        listed = item;
+        double listed_time, shadow_time;
+        int err = mtime_of(dir, listed, &listed_time);
+        if (err || (err = mtime_of(dir, shadow, &shadow_time)))
+                return err;
+        return change_directory(dir, rekey_set_aside, listed_time > shadow_time ? listed : shadow);
+}
+
+bool keep_both_forms(struct walk_dir *dir)
+{
+        struct migrator *m = migrator_of(dir);
+        if (!m->is_running || !migrator_is_reversed(m) ||
+            !config_has_pinned_keys(&m->session->volume.config))
+                return true;
+
+        bool has_any = false;
+        FOR_EACH_ITEM(item, dir->listing) {
+                if (item->class != ENTRY_SHADOW || !item->name || m->error)
+                        continue;
+                has_any = true;
+                migrator_fail(m, dir->inode, item->name, "keep both of its forms",
+                              set_younger_aside(dir, item));
+        }
+        return !m->error && (!has_any || walk_list_anew(dir) == 0);
+}
+
 static bool visit(struct walk_entry *entry)
 {
         struct migrator *m = migrator_of(entry->dir);
@@ -176,7 +218,7 @@ static bool enter(struct walk_dir *dir)
         struct migrator *m = migrator_of(dir);
         int err = m->is_running ? rekey_xattr_recover(dir->inode) : 0;
         migrator_walk_fail(DIR_ITSELF(dir), "put back an attribute", err);
-        return !err;
+        return !err && keep_both_forms(dir);
 }
 
 static void fail(const struct walk_entry *entry, const char *action, int err)

@@ -42,6 +42,11 @@ struct plan {
 int plan_take(struct migrator *m);
 void plan_free(struct migrator *m);
 
+/* On the way back from a cancel that missed entries, a shadow may be an original, and what hides it
+ * an unfinished copy. So one of each such pair in the directory becomes a conflict copy. Returns
+ * false after a failure. */
+bool keep_both_forms(struct walk_dir *dir);
+
 /* Returns NULL without memory. */
 struct member *member_new(const struct walk_entry *entry);
 void member_free(struct member *member);
