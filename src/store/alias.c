@@ -204,6 +204,14 @@ bool alias_find(struct inode *dir, const char *name, struct stored_name *stored)
         return item;
 }
 
+bool alias_contains(const struct inode *dir)
+{
+        for (const struct link *link; (link = LIST_FIRST(&dir->links)); dir = link->parent)
+                if (find(link->parent, link_name(link)))
+                        return true;
+        return false;
+}
+
 void alias_forget(struct inode *dir, const char *name)
 {
         table_lock(dir->store);

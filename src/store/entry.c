@@ -36,7 +36,7 @@ static int make(struct backing_fd *dir, const char *name, const struct recipe *r
         else if (S_ISDIR(st->st_mode))
                 moves_enter(*inode);
         if (name)
-                moves_count_arrival(dir->inode->store, stored.keys);
+                moves_count_arrival(dir->inode, stored.keys);
         return 0;
 }
 
@@ -69,6 +69,19 @@ static int resolve(struct backing_fd *dir, const char *name, struct stored_name 
         return err;
 }
 
+static void note_arrival(struct backing_fd *dir, const char *name)
+{
+        struct stored_name stored;
+        struct found found;
+        struct inode *inode;
+        if (dir->inode->store->ring.target && names_find(dir, name, &stored, &found) == 0 &&
+            dir_lookup(dir->inode, name, &inode, &found.st) == 0) {
+                moves_arrive(inode, stored.keys);
+                moves_count_arrival(dir->inode, stored.keys);
+                inode_unref(inode);
+        }
+}
+
 /* Makes the name "NAME (conflict copy)" permanent before NAME is freed. The conflict copy would
  * otherwise take NAME, and a program that saves by removing and creating would overwrite it. */
 static int keep_labels(struct backing_fd *dir, const char *name)
@@ -81,9 +94,13 @@ static int keep_labels(struct backing_fd *dir, const char *name)
                 conflict_label(label, name, CONFLICT_LABEL, number);
                 if (!alias_find(dir->inode, label, &alias))
                         continue;
+                moves_depart(dir->inode->store);
                 if (!(err = names_encode(dir, alias.keys, label, true, &own)) &&
-                    !(err = stored_rename(dir, &alias, dir, &own, RENAME_NOREPLACE)))
+                    !(err = stored_rename(dir, &alias, dir, &own, RENAME_NOREPLACE))) {
                         alias_forget(dir->inode, label);
+                        note_arrival(dir, label);
+                        err = inode_sync(dir->inode);
+                }
                 err = err == -ENOENT || err == -EEXIST ? 0 : err;
         }
         return err;
@@ -147,19 +164,6 @@ int entry_remove(struct inode *dir, const char *name, bool is_directory)
         return err ? err : WITH_BACKING(dir, remove_by_name(backing, name, is_directory));
 }
 
-static void note_arrival(struct backing_fd *dir, const char *name)
-{
-        struct stored_name stored;
-        struct found found;
-        struct inode *inode;
-        if (dir->inode->store->ring.target && names_find(dir, name, &stored, &found) == 0 &&
-            dir_lookup(dir->inode, name, &inode, &found.st) == 0) {
-                moves_arrive(inode, stored.keys);
-                moves_count_arrival(inode->store, stored.keys);
-                inode_unref(inode);
-        }
-}
-
 /* For an entry without content that has taken its victim's backing name. A program that keeps
  * replacing the entry would otherwise hand the old name on faster than a migration converts it. */
 static void convert_name(const struct named_entry *entry, const struct stored_name *new)
@@ -197,6 +201,12 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
                                               : cross_keys_replace(&source, &victim, &new, flags);
         else if (!err || err == -ENOENT)
                 err = stored_rename(from, &source.stored, to, err ? &new : &victim.stored, flags);
+
+        /* A failure part of the way may have moved either out of a walk's sight. */
+        if (err && crosses_keys) {
+                note_arrival(from, name);
+                note_arrival(to, new_name);
+        }
         if (err)
                 return err;
 

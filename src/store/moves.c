@@ -1,5 +1,6 @@
 #include "store/moves.h"
 
+#include "store/alias.h"
 #include "store/inode_table.h"
 
 #include <stdlib.h>
@@ -74,10 +75,11 @@ void moves_arrive(struct inode *inode, const struct keyset *keys)
         table_unlock(inode->store);
 }
 
-void moves_count_arrival(const struct store *store, const struct keyset *keys)
+void moves_count_arrival(const struct inode *dir, const struct keyset *keys)
 {
+        const struct store *store = dir->store;
         table_lock(store);
-        if (store->table->moves && !keyring_is_previous(&store->ring, keys))
+        if (store->table->moves && !keyring_is_previous(&store->ring, keys) && !alias_contains(dir))
                 store->table->moves->arrivals++;
         table_unlock(store);
 }

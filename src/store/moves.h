@@ -33,9 +33,10 @@ uint64_t moves_take_arrivals(const struct store *store);
 bool moves_are_lossy(const struct store *store);
 
 /* For the store. The first is for an inode that has got a further or another name under these keys,
- * and the second for any name that has come. */
+ * and the second for any name that has come. No walk enters an alias, so names in one do not count.
+ */
 void moves_arrive(struct inode *inode, const struct keyset *keys);
-void moves_count_arrival(const struct store *store, const struct keyset *keys);
+void moves_count_arrival(const struct inode *dir, const struct keyset *keys);
 void moves_depart(const struct store *store);
 
 #endif

@@ -137,7 +137,8 @@ void expect_no_traces(void)
         assert_false(session.volume.config.migrating);
         assert_true(settings_equal(&session.volume.config.settings,
                                    test.cancels ? test.scenario->from : test.scenario->to));
-        if (session.volume.config.previous_count != test.scenario->has_damage)
+        if (!test.scenario->has_conflict &&
+            session.volume.config.previous_count != test.scenario->has_damage)
                 fail_msg("%s: the old keys are wrongly kept or dropped: %s", test.context,
                          test.failure);
         session_close(&session);

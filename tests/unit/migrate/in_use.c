@@ -24,6 +24,7 @@ static struct stages rehearse(const struct action *actions)
                 struct session session;
                 open_session(&session, USE_ALONE);
                 require(session_begin_writing(&session) == 0);
+                free(tree_describe(&session.store, 0)); /* so that it knows its aliases */
                 action_do(&session.store, actions);
                 session_close(&session);
         }

@@ -14,7 +14,7 @@ migrate_faults = executable('test_faults', 'test_faults.c', 'disk.c', 'foregroun
 
 foreach scenario : ['variety', 'closed', 'large', 'damaged', 'crowded', 'many-links', 'fuse',
                     'no-holes', 'online', 'online-large', 'cancel', 'cancel-large',
-                    'online-variety', 'online-read-only', 'online-linked', 'online-cancel',
-                    'online-cancel-large']
+                    'online-variety', 'online-read-only', 'online-linked', 'online-misplaced',
+                    'online-cancel', 'online-cancel-large']
   test('migrate-' + scenario, migrate_faults, args: scenario, suite: 'migrate', timeout: 300)
 endforeach

@@ -158,6 +158,20 @@ static const struct action linked_programs[][MAX_ACTIONS] = {
         { { .verb = END } },
 };
 
+static void build_misplaced(void)
+{
+        tree_dir("dir");
+        tree_file("dir/file", 0, 100);
+        tree_file("file", 0, 200);
+        tree_misplace("dir/file");
+}
+
+/* The deletion makes the misplaced entry's label its regular name, under the old keys. */
+static const struct action misplaced_programs[][MAX_ACTIONS] = {
+        { { WRITE, .path = "file (conflict copy)" }, { DELETE, .path = "file" } },
+        { { .verb = END } },
+};
+
 static const struct settings usual = { WIDE_XOOFFF_WBC, 4096, false, 255 };
 static const struct settings checked = { WIDE_XOOFFF_WBC, 4096, true, 255 };
 static const struct settings small = { WIDE_ADIANTUM, 512, true, 143 };
@@ -193,6 +207,13 @@ static const struct scenario online_linked = {
         .free_inodes = 3,           .online = true, .is_tiny = true,
         .programs = linked_programs
 };
+static const struct scenario online_misplaced = { build_misplaced,
+                                                  &usual,
+                                                  &checked,
+                                                  .has_conflict = true,
+                                                  .online = true,
+                                                  .is_tiny = true,
+                                                  .programs = misplaced_programs };
 static const struct scenario cancel = { IN_USE, .cancels = true };
 static const struct scenario cancel_large = { LARGE, .cancels = true };
 static const struct scenario online_cancel = { IN_USE, .online = true, .cancels = true,
@@ -214,6 +235,7 @@ const struct named_scenario scenarios[] = {
         { "online-variety", &online_variety },
         { "online-read-only", &online_read_only },
         { "online-linked", &online_linked },
+        { "online-misplaced", &online_misplaced },
         { "cancel", &cancel },
         { "cancel-large", &cancel_large },
         { "online-cancel", &online_cancel },

@@ -105,6 +105,14 @@ void tree_damage(const char *path, off_t backing_offset)
         file_put(file);
 }
 
+void tree_misplace(const char *path)
+{
+        char *backing = inode_path(find(path), NULL, PATH_BACKING, "", NULL);
+        require(backing &&
+                renameat(building->fd, backing, building->fd, strrchr(backing, '/') + 1) == 0);
+        free(backing);
+}
+
 static int finish_entry(const char *path, const struct stat *st, int type, struct FTW *walk)
 {
         static long count;

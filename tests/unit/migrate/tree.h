@@ -23,6 +23,9 @@ void tree_attribute(const char *path, const char *name, size_t size);
 /* Flips a bit of the backing file. */
 void tree_damage(const char *path, off_t backing_offset);
 
+/* Moves the backing entry to the root, as a sync tool might. */
+void tree_misplace(const char *path);
+
 /* Gives everything its owner, and a time before this one. */
 #define TREE_LATEST_TIME 1100000000
 void tree_end(void);
