@@ -60,7 +60,13 @@ int cross_keys_replace(const struct named_entry *source, const struct named_entr
         bool is_directory = S_ISDIR(victim->mode);
         if (flags & RENAME_NOREPLACE)
                 return -EEXIST;
-        if (!is_directory && new->keys == ring->target && victim->stored.keys == ring->present)
+
+        /* An alias hides nothing, and would lose its own name if it were set aside. */
+        struct stored_name alias;
+        bool is_alias = alias_find(victim->dir->inode, new->name, &alias) &&
+                        strcmp(alias.entry, victim->stored.entry) == 0;
+        if (!is_directory && !is_alias && new->keys == ring->target &&
+            victim->stored.keys == ring->present)
                 return replace_old(source, victim, new, flags);
 
         int err = is_directory ? stored_remove(victim->dir, victim->stored.entry, true) : 0;

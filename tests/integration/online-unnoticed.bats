@@ -238,3 +238,55 @@ restlessly() {
         wait $linker
         equal "$said" "$(printf '1 file has hard/%.0s' {1..10})"
 }
+
+@test "what programs make in a directory that stays behind is no shortfall" {
+        fresh_mount
+        mkdir "$MNT/dir"
+        random_file "$MNT/slow" 200K
+        entry=$(backing_path "$MNT/dir")
+        unmount_volume
+        mv "$entry" "$entry (conflicted copy)"
+        mount_volume
+        migrate_and_linger
+        (cd "$MNT"/dir* && mkdir inner && touch inner/{1..5})
+        run -4 migrate --online --rate 1G
+        contains "$output" "1 entry was left"
+        [[ $output != *missing* ]]
+}
+
+@test "a new file replaces a conflict copy, however long its backing name is" {
+        fresh_mount
+        echo old >"$MNT/file"
+        random_file "$MNT/slow" 200K
+        entry=$(backing_path "$MNT/file")
+        name=${entry##*/}
+        unmount_volume
+        cp "$entry" "$entry (conflicted copy $(printf "%0$((235 - ${#name}))d" 1))"
+        mount_volume
+        migrate_and_linger
+        echo new >"$MNT/new"
+        mv "$MNT/new" "$MNT"/file?*
+        migrate --online --rate 1G
+        equal "$(cat "$MNT/file" "$MNT"/file?* | xargs)" 'old new'
+        unmount_volume
+        migration_is_over
+}
+
+# A killed daemon's rename may not be on the disk yet, and a power cut would then leave neither file.
+@test "recovery syncs before it removes the victim of a rename" {
+        require_root "to trace a process that forbids it"
+        fresh_mount
+        random_file "$MNT/file" 200K
+        entry=$(backing_path "$MNT/file")
+        ln "$entry" victim
+        migrate_and_linger
+        echo new >"$MNT/new"
+        mv "$MNT"/{new,file}
+        kill_daemon
+        force_unmount "$MNT"
+        mv victim "$entry.replaced"
+        ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=syncfs,unlinkat \
+                "$XOOFS" migrate --password-file "$PASSWORD" "$VOL"
+        equal "$(grep -Eo 'syncfs|\.replaced' calls | uniq | head -n 2 | xargs)" 'syncfs .replaced'
+        migration_is_over
+}

@@ -33,13 +33,19 @@ static bool repair_directory(struct walk_dir *dir)
         return !err;
 }
 
+static int sync_all(struct online *o)
+{
+        return migrator_fail(&o->m, NULL, NULL, "sync the disk", staging_sync(&o->staging, true));
+}
+
+/* The walk removes entries because others are there, which after a kill may not be on the disk. */
 int online_repair(struct online *o)
 {
         static const struct walk_ops ops = { repair_directory, .visit = repair_entry };
-        int err = online_walk_with(o, &ops, NULL);
-        return err ? err
-                   : migrator_fail(&o->m, NULL, NULL, "sync the disk",
-                                   staging_sync(&o->staging, true));
+        int err = sync_all(o);
+        if (!err)
+                err = online_walk_with(o, &ops, NULL);
+        return err ? err : sync_all(o);
 }
 
 void online_discard_shadow(const struct walk_entry *entry)
