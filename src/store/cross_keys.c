@@ -122,8 +122,10 @@ int cross_keys_repair(struct backing_fd *dir, const struct raw_dirent *item)
 
         bool is_taken = names_find(dir, item->name, &other, &found) == 0 &&
                         strcmp(other.entry, item->entry) != 0;
-        err = is_taken ? stored_remove(dir, item->entry, false)
-                       : stored_rename(dir, &aside, dir, &own, RENAME_NOREPLACE);
+        if (!is_taken)
+                err = stored_rename(dir, &aside, dir, &own, RENAME_NOREPLACE);
+        else if (!(err = backing_sync_dir(dir))) /* syncfs does not reach a server's disk */
+                err = stored_remove(dir, item->entry, false);
         alias_forget(dir->inode, item->name);
         return err == -ENOENT ? 0 : err;
 }

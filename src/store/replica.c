@@ -8,11 +8,15 @@
 #include "store/saved_times.h"
 #include "store/staging.h"
 #include "store/xattr.h"
+#include "util/clock.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/param.h>
+
+/* Programs that write to one file from several threads may never all be done. */
+#define LONGEST_YIELD_SECONDS 0.02
 
 /* A server or a symlink knows no O_NOATIME, so the time is remembered too. */
 static void keep_atime(struct backing_fd *backing, const struct timespec *atime)
@@ -58,7 +62,8 @@ void replica_free(struct replica *replica)
 
 void replica_lock(struct replica *replica)
 {
-        while (replica->waiting > 0)
+        double deadline = clock_seconds() + LONGEST_YIELD_SECONDS;
+        while (replica->waiting > 0 && clock_seconds() < deadline)
                 sched_yield();
         pthread_mutex_lock(&replica->lock);
 }

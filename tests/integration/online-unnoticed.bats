@@ -77,6 +77,22 @@ has_free_kib() {
         jq -e '.previous | length > 0' "$VOL/xoofs.conf"
 }
 
+@test "a migration ends although a program appends to a file faster than the rate" {
+        mkdir plain
+        random_file plain/log 1M
+        random_file piece 128K
+        fresh_mount
+        cp plain/log "$MNT"
+        migrate --online --no-wait --rate 1M --cipher adiantum
+        for ((pieces = 0; pieces < 500; pieces++)); do
+                is_migrating || break
+                cat piece piece | tee -a plain/log >>"$MNT/log"
+                sleep 0.02
+        done
+        ((pieces < 500))
+        ends_with_plain_tree
+}
+
 @test "overwriting or extending a half converted file takes the space only once" {
         use_tmpfs 24m
         mkdir plain

@@ -24,7 +24,9 @@ static off_t move_window(struct online *o, struct online_job *job, off_t from)
 {
         double began = clock_seconds();
         rekey_measure_space(&o->m.rekey);
-        off_t step = job->is_split ? (off_t)online_step_size(o) : ONLINE_END - from;
+        uint64_t window =
+                online_is_appended(job, from) ? rekey_step_size(&o->m.rekey) : online_step_size(o);
+        off_t step = job->is_split ? (off_t)window : ONLINE_END - from;
         off_t reached = online_stream(o, job, (struct extent){ from, from + step }, false);
         int err = reached < 0 ? (int)reached : online_sync_replica(job);
         if (!err)

@@ -57,3 +57,10 @@ void online_rest(struct online *o)
         o->rested_at = now;
         migrator_keep_in_touch(&o->m);
 }
+
+void online_hurry(struct online *o, uint64_t bytes)
+{
+        o->paced_from += bytes;
+        o->rested_at = clock_seconds();
+        migrator_keep_in_touch(&o->m);
+}

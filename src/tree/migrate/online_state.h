@@ -69,6 +69,15 @@ void online_discard_shadow(const struct walk_entry *entry);
 bool online_is_busy(struct online *o);
 void online_rest(struct online *o);
 
+/* What programs have appended to a file during its job is converted without rests and outside the
+ * rate, or they could keep ahead for good. online_hurry then takes the place of online_rest. */
+void online_hurry(struct online *o, uint64_t bytes);
+
+static inline bool online_is_appended(const struct online_job *job, off_t offset)
+{
+        return offset >= job->st.st_size;
+}
+
 /* online_batch.c. Queueing may run the batch. */
 int online_queue(struct online *o, struct inode *inode, const struct stat *st);
 int online_queue_nameless(struct online *o, struct inode *inode);

@@ -50,12 +50,16 @@ off_t online_stream(struct online *o, struct online_job *job, struct extent rang
         while (at >= 0 && at != ONLINE_END && (compares ? at < range.end : left > 0)) {
                 off_t piece = online_is_busy(o) || o->rate_kib ? BUSY_PIECE : IDLE_PIECE;
                 uint64_t before = job->counted;
+                bool is_appended = online_is_appended(job, at);
                 job->is_spread = piece == IDLE_PIECE;
                 at = compares ? online_compare(&o->m.rekey, job, (struct extent){ at, range.end },
                                                piece)
                               : online_copy(&o->m.rekey, job, at, MIN(piece, left));
                 left -= 2 * (off_t)(job->counted - before) + 1;
-                online_rest(o);
+                if (is_appended)
+                        online_hurry(o, job->counted - before);
+                else
+                        online_rest(o);
         }
         return at;
 }
