@@ -87,6 +87,8 @@ static void note_arrival(struct backing_fd *dir, const char *name)
 static int keep_labels(struct backing_fd *dir, const char *name)
 {
         int err = 0;
+        if (dir->inode->store->mounted)
+                names_rescan(dir);
         for (unsigned number = 1;
              !err && number <= LABELS_TRIED && alias_has_table(dir->inode, NULL); number++) {
                 char label[NAME_MAX + 1];

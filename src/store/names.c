@@ -201,16 +201,20 @@ static bool is_due_for_scan(struct backing_fd *dir)
         return is_due;
 }
 
+bool names_rescan(struct backing_fd *dir)
+{
+        struct listing *listing;
+        if (!is_due_for_scan(dir) || names_classify(dir, LIST_QUICK, &listing) < 0)
+                return false;
+        free(listing);
+        return true;
+}
+
 int names_find(struct backing_fd *dir, const char *name, struct stored_name *stored,
                struct found *found)
 {
-        struct listing *listing;
         int err = find_known(dir, name, stored, found);
-        if (err != -ENOENT || !is_due_for_scan(dir) ||
-            names_classify(dir, LIST_QUICK, &listing) < 0)
-                return err;
-        free(listing);
-        return find_known(dir, name, stored, found);
+        return err == -ENOENT && names_rescan(dir) ? find_known(dir, name, stored, found) : err;
 }
 
 int names_intern(struct inode *dir, const struct raw_dirent *item, const struct found *found,

@@ -13,6 +13,10 @@ int names_id(struct backing_fd *dir, bool may_draw, struct dir_id *id);
 int names_encode(struct backing_fd *dir, const struct keyset *keys, const char *name, bool may_draw,
                  struct stored_name *stored);
 
+/* Learns of new aliases, if the directory may have some and was not read a moment ago. Returns
+ * whether it has read it. */
+bool names_rescan(struct backing_fd *dir);
+
 /* Finds the entry that a name stands for: under whichever keys come first, or as an alias. */
 int names_find(struct backing_fd *dir, const char *name, struct stored_name *stored,
                struct found *found);

@@ -164,6 +164,17 @@ read_offline() {
         rm -r "$MNT/dir"
 }
 
+@test "saving in that way spares the other file also in a directory that nobody has listed" {
+        fresh_mount
+        both_sides 'mkdir removed renamed && echo $1 | tee {removed,renamed}/file >/dev/null'
+        rm "$MNT/removed/file"
+        mv "$MNT/renamed/file" "$MNT"
+        echo new | tee "$MNT"/{removed,renamed}/file >/dev/null
+        for dir in removed renamed; do
+                grep -qx 'ours\|theirs' "$MNT/$dir/file (conflict copy)"
+        done
+}
+
 @test "names that agree with each other are believed against the id file, by a migration too" {
         mkdir -p plain/{one,two}
         echo text >plain/one/file
