@@ -38,6 +38,17 @@ void conflict_label(char shown[NAME_MAX + 1], const char *name, const char *labe
         insert_marker(shown, name, marker);
 }
 
+bool conflict_unlabel(char bare[NAME_MAX + 1], const char *name)
+{
+        const char *start = NULL;
+        for (const char *at = name; (at = strstr(at, " (" CONFLICT_LABEL)); at++)
+                start = at;
+        const char *end = start ? strchr(start, ')') : NULL;
+        if (end)
+                (void)snprintf(bare, NAME_MAX + 1, "%.*s%s", (int)(start - name), name, end + 1);
+        return end;
+}
+
 void conflict_mark(char shown[NAME_MAX + 1], const char *name, const char *entry, size_t front,
                    const struct settings *settings)
 {

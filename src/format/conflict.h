@@ -5,9 +5,13 @@
 #include "format/name.h"
 
 #define CONFLICT_LABEL "conflict copy"
+#define LEFT_BEHIND_LABEL "left behind"
 
 /* Gives "STEM (LABEL NUMBER).EXTENSION", with the stem cut to fit. The number 1 is left out. */
 void conflict_label(char shown[NAME_MAX + 1], const char *name, const char *label, unsigned number);
+
+/* Takes the last "(conflict copy NUMBER)" out of a name. Returns false if it has none. */
+bool conflict_unlabel(char bare[NAME_MAX + 1], const char *name);
 
 /* Takes a backing name that stands for name, with or without a sync tool's marker. Gives the name
  * with that marker before its extension. The first front bytes of entry are the marker's too, and

@@ -204,6 +204,15 @@ bool alias_find(struct inode *dir, const char *name, struct stored_name *stored)
         return item;
 }
 
+bool alias_is_recovered(struct inode *dir, const char *name)
+{
+        table_lock(dir->store);
+        const struct raw_dirent *item = find(dir, name);
+        bool is_recovered = item && item->lacks_longname;
+        table_unlock(dir->store);
+        return is_recovered;
+}
+
 bool alias_contains(const struct inode *dir)
 {
         for (const struct link *link; (link = LIST_FIRST(&dir->links)); dir = link->parent)

@@ -19,6 +19,9 @@ bool alias_has_table(struct inode *dir, struct dir_id *id);
 /* Gives the backing name that shows under a name, if any does. */
 bool alias_find(struct inode *dir, const char *name, struct stored_name *stored);
 
+/* Whether a name is that of a long entry which was listed without its side file. */
+bool alias_is_recovered(struct inode *dir, const char *name);
+
 /* Whether a directory is an alias, or lies below one. Needs the table's lock. */
 bool alias_contains(const struct inode *dir);
 

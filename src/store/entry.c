@@ -13,6 +13,7 @@
 #include "store/vacated.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define LABELS_TRIED 16
 
@@ -82,30 +83,83 @@ static void note_arrival(struct backing_fd *dir, const char *name)
         }
 }
 
-/* Makes the name "NAME (conflict copy)" permanent before NAME is freed. The conflict copy would
- * otherwise take NAME, and a program that saves by removing and creating would overwrite it. */
-static int keep_labels(struct backing_fd *dir, const char *name)
+/* Gives an entry the backing name of a label, under the keys that it has. */
+static int move_to_label(struct backing_fd *dir, const struct stored_name *entry, const char *label)
+{
+        struct stored_name own;
+        moves_depart(dir->inode->store);
+        int err = names_encode(dir, entry->keys, label, true, &own);
+        if (err || (err = stored_rename(dir, entry, dir, &own, RENAME_NOREPLACE)))
+                return err;
+        alias_forget(dir->inode, label);
+        note_arrival(dir, label);
+        return inode_sync(dir->inode);
+}
+
+/* Makes each name "BARE (conflict copy NUMBER)" permanent, except for the one that is leaving. */
+static int keep_labels(struct backing_fd *dir, const char *bare, const char *leaving)
 {
         int err = 0;
-        if (dir->inode->store->mounted)
-                names_rescan(dir);
         for (unsigned number = 1;
              !err && number <= LABELS_TRIED && alias_has_table(dir->inode, NULL); number++) {
                 char label[NAME_MAX + 1];
-                struct stored_name alias, own;
-                conflict_label(label, name, CONFLICT_LABEL, number);
-                if (!alias_find(dir->inode, label, &alias))
-                        continue;
-                moves_depart(dir->inode->store);
-                if (!(err = names_encode(dir, alias.keys, label, true, &own)) &&
-                    !(err = stored_rename(dir, &alias, dir, &own, RENAME_NOREPLACE))) {
-                        alias_forget(dir->inode, label);
-                        note_arrival(dir, label);
-                        err = inode_sync(dir->inode);
-                }
+                struct stored_name alias;
+                conflict_label(label, bare, CONFLICT_LABEL, number);
+                if (strcmp(label, leaving) != 0 && alias_find(dir->inode, label, &alias))
+                        err = move_to_label(dir, &alias, label);
                 err = err == -ENOENT || err == -EEXIST ? 0 : err;
         }
         return err;
+}
+
+static int bring_out(struct backing_fd *dir, const struct stored_name *hidden, const char *reserved)
+{
+        for (unsigned number = 1;; number++) {
+                char label[NAME_MAX + 1];
+                struct stored_name other;
+                struct found found;
+                conflict_label(label, hidden->name, LEFT_BEHIND_LABEL, number);
+                int err = strcmp(label, reserved) == 0 ? 0 : names_find(dir, label, &other, &found);
+                if (err)
+                        return err == -ENOENT ? move_to_label(dir, hidden, label) : err;
+        }
+}
+
+/* Renames what an entry hides under previous keys to "NAME (left behind)", as a repair would.
+ * The reserved name, which a rename is about to give, is not used. */
+static int keep_left_behind(struct backing_fd *dir, const struct stored_name *shown,
+                            const char *reserved)
+{
+        const struct store *store = dir->inode->store;
+        int err = 0;
+        for (size_t i = 0; !err && store->mounted && i < store->ring.count; i++) {
+                const struct keyset *keys = store->ring.keys[i];
+                struct stored_name hidden;
+                struct stat st;
+                if (keys == shown->keys || !keyring_is_previous(&store->ring, keys))
+                        continue;
+                if (!(err = names_encode(dir, keys, shown->name, false, &hidden)))
+                        err = WITH_OVERRIDE(dir, sys_stat(dir->fd, hidden.entry, &st));
+                if (!err)
+                        err = bring_out(dir, &hidden, reserved);
+                else if (err == -ENOENT || err == -ENAMETOOLONG)
+                        err = 0;
+        }
+        return err;
+}
+
+/* Before a name is freed, gives the entries that are next in line for it names of their own. One
+ * would otherwise take it, and be overwritten by a program that saves by removing and creating. */
+static int keep_successors(struct backing_fd *dir, const struct stored_name *leaving,
+                           const char *reserved)
+{
+        char bare[NAME_MAX + 1];
+        if (dir->inode->store->mounted)
+                names_rescan(dir);
+        int err = keep_labels(dir, leaving->name, leaving->name);
+        if (!err && conflict_unlabel(bare, leaving->name))
+                err = keep_labels(dir, bare, leaving->name);
+        return err ? err : keep_left_behind(dir, leaving, reserved);
 }
 
 /* A name that is about to leave its inode, during a migration. */
@@ -152,7 +206,7 @@ static int remove_by_name(struct backing_fd *dir, const char *name, bool is_dire
         struct stored_name stored;
         mode_t mode;
         int err = resolve(dir, name, &stored, &mode);
-        if (!err && !(err = keep_labels(dir, name)) &&
+        if (!err && !(err = keep_successors(dir, &stored, "")) &&
             !(err = stored_remove(dir, stored.entry, is_directory))) {
                 alias_forget(dir->inode, name);
                 vacated_add(dir->inode, name, stored.keys);
@@ -185,7 +239,7 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
         struct named_entry source = { .dir = from }, victim = { .dir = to };
         struct stored_name new;
         int err = resolve(from, name, &source.stored, &source.mode);
-        if (err || (err = keep_labels(from, name)))
+        if (err || (err = keep_successors(from, &source.stored, new_name)))
                 return err;
 
         bool keeps_keys = S_ISREG(source.mode) || S_ISLNK(source.mode) || flags & RENAME_EXCHANGE;
@@ -198,6 +252,8 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
          * if a migration is there to convert that name. */
         err = has_other_forms(to) ? resolve(to, new_name, &victim.stored, &victim.mode) : -ENOENT;
         bool crosses_keys = !err && victim.stored.keys != new.keys;
+        if (crosses_keys && (err = keep_left_behind(to, &victim.stored, "")))
+                return err;
         if (crosses_keys && (keeps_keys || !ring->target))
                 err = flags & RENAME_EXCHANGE ? cross_keys_exchange(&source, &victim)
                                               : cross_keys_replace(&source, &victim, &new, flags);
@@ -244,9 +300,17 @@ static int rekey_name(struct backing_fd *dir, struct inode *file, const char *na
 {
         const struct store *store = file->store;
         struct stored_name old, new;
-        mode_t mode;
-        int err = resolve(dir, name, &old, &mode);
-        if (err || (err = names_encode(dir, store->ring.present, name, false, &new)) ||
+        struct found found;
+        int err = names_find(dir, name, &old, &found);
+        if (err)
+                return err;
+
+        /* Another file may have the name by now, and its content would not fit the new keys. */
+        table_lock(store);
+        const struct link *link = link_find(dir->inode, old.entry);
+        bool is_emptied = link && link->inode == file && table_confirm(file, &found);
+        table_unlock(store);
+        if (!is_emptied || (err = names_encode(dir, store->ring.present, name, false, &new)) ||
             (err = stored_rename(dir, &old, dir, &new, RENAME_NOREPLACE)))
                 return err;
 

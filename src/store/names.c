@@ -3,6 +3,7 @@
 #include "store/alias.h"
 #include "store/classify.h"
 #include "store/dirid.h"
+#include "store/longname.h"
 #include "store/new_dir.h"
 #include "util/clock.h"
 #include "volume/lock.h"
@@ -171,11 +172,23 @@ static int find_encoded(struct backing_fd *dir, const char *name, struct stored_
         return i > 0 && err == -ENAMETOOLONG ? -ENOENT : err;
 }
 
+/* Once its side file is back, the entry behind "recovered-" may be another file. */
+static bool has_regained_name(struct backing_fd *dir, const struct stored_name *alias)
+{
+        struct plain_name name;
+        const struct keyset *keys;
+        return alias_is_recovered(dir->inode, alias->name) &&
+               WITH_OVERRIDE(dir, decode_entry(dir->fd, &dir->inode->store->ring, alias->entry,
+                                               &name, &keys)) == 0 &&
+               keys;
+}
+
 static int find_known(struct backing_fd *dir, const char *name, struct stored_name *stored,
                       struct found *found)
 {
         int err = find_encoded(dir, name, stored, found);
-        return err == -ENOENT && alias_find(dir->inode, name, stored)
+        return err == -ENOENT && alias_find(dir->inode, name, stored) &&
+                               !has_regained_name(dir, stored)
                        ? WITH_OVERRIDE(dir, find_backing(dir->fd, stored->entry, found))
                        : err;
 }

@@ -175,6 +175,20 @@ read_offline() {
         done
 }
 
+@test "saving one conflict copy in that way spares the next" {
+        fresh_mount
+        mkdir "$MNT"/{one,two,three}
+        for dir in one two three; do echo $dir >"$MNT/$dir/notes.txt"; done
+        mv "$(stored two/notes.txt)" "$(stored three/notes.txt)" "$(stored one)"
+        remount_volume
+        other=$(<"$MNT/one/notes (conflict copy 2).txt")
+        rm "$MNT/one/notes (conflict copy).txt"
+        ls "$MNT/one"
+        echo saved >"$MNT/one/notes (conflict copy).txt"
+        equal "$(all_lines "$MNT/one")" "$(printf '%s\n' one saved "$other" | sort)"
+        equal "$(<"$MNT/one/notes (conflict copy 2).txt")" "$other"
+}
+
 @test "names that agree with each other are believed against the id file, by a migration too" {
         mkdir -p plain/{one,two}
         echo text >plain/one/file
@@ -236,6 +250,63 @@ all_lines() {
         run -4 offline migrate --online --new-key --yes "${CHEAP_KDF[@]}"
         diff -r before "$MNT"
         aliases_outlast_migration
+}
+
+# Migrates, and stays mounted. A conflict copy, "kept$MARKER", keeps the previous keys in use.
+migrate_beside_conflict() {
+        echo text >"$MNT/kept"
+        cp -a "$(stored kept)" "$(stored kept)$MARKER"
+        unmount_volume
+        run -4 offline migrate --cipher adiantum
+        mount_volume
+}
+
+@test "what arrives under the previous keys, behind a newer entry, outlasts a save of that name" {
+        fresh_mount
+        echo ours | tee "$MNT"/{removed,renamed,replaced} >/dev/null
+        elsewhere 'for name in removed renamed replaced; do echo late-$name >$name; done'
+        migrate_beside_conflict
+        rsync -a --exclude 'xoofs.*' far/ "$VOL"/
+        rm "$MNT/removed"
+        python3 -c 'import os, sys; os.rename(*sys.argv[1:])' "$MNT"/renamed{,' (left behind)'}
+        echo saved | tee "$MNT"/{removed,renamed} >/dev/null
+        mv "$MNT/kept$MARKER" "$MNT/replaced"
+        unmount_volume
+        offline check --repair
+        offline export out
+        equal "$(all_lines out | grep late | xargs)" 'late-removed late-renamed late-replaced'
+        equal "$(read_offline removed renamed replaced)" 'saved saved text'
+        equal "$(read_offline {removed,renamed,replaced}' (left behind)' 'renamed (left behind 2)')" \
+                'late-removed ours late-replaced late-renamed'
+}
+
+@test "emptying an open file under the previous keys spares the one that has taken its place" {
+        fresh_mount
+        migrate_beside_conflict
+        entry=$(stored "kept$MARKER")
+        python3 - "$MNT/kept$MARKER" "$entry" <<'END'
+import os, shutil, sys
+fd = os.open(sys.argv[1], os.O_WRONLY)
+os.rename(shutil.copy(sys.argv[2], "delivered"), sys.argv[2])
+os.ftruncate(fd, 0)
+os.write(fd, b"saved\n")
+os.close(fd)
+END
+        remount_volume
+        equal "$(<"$MNT/kept$MARKER")" text
+        equal "$(<"$MNT/kept$MARKER (conflict copy)")" saved
+}
+
+@test "removing a recovered name spares the file that was saved under the lost name" {
+        fresh_mount
+        echo text >"$MNT/$LONG"
+        rm -f "$VOL"/*.name
+        recovered=$(echo "$MNT"/recovered-*)
+        cp "$recovered" "$MNT/saved"
+        mv "$MNT/saved" "$MNT/$LONG"
+        rm -f "$recovered"
+        remount_volume
+        equal "$(<"$MNT/$LONG")" text
 }
 
 @test "a long entry without its side file shows, and what cannot show is logged once and counted" {

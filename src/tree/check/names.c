@@ -89,10 +89,10 @@ static struct adoption plan_adoption(const struct walk_entry *entry)
                         true
                 };
         case ENTRY_LISTED:
-                return (struct adoption){ "a migration left it behind", "left behind", true };
+                return (struct adoption){ "a migration left it behind", LEFT_BEHIND_LABEL, true };
         case ENTRY_LEFT_BEHIND:
-                return (struct adoption){ "hidden, since a migration left it behind", "left behind",
-                                          true };
+                return (struct adoption){ "hidden, since a migration left it behind",
+                                          LEFT_BEHIND_LABEL, true };
         default:
                 return (struct adoption){ "its name is lost", "name lost", true };
         }
