@@ -3,6 +3,7 @@
 #include "store/scratch.h"
 #include "util/clock.h"
 #include "util/sys.h"
+#include "volume/lock.h"
 
 #include <string.h>
 #include <sys/file.h>
@@ -72,6 +73,12 @@ static double age_of_change(const struct stat *st)
                (double)(now.tv_nsec - st->st_ctim.tv_nsec) / 1e9;
 }
 
+/* The locks of a mount on another machine may not show. */
+static bool may_have_writer(const struct store *store)
+{
+        return store->fs.remote || lock_has_writable_mount((struct locks){ store->fd });
+}
+
 /* A mount's threads store the parts of a long append side by side. A later part that comes first
  * leaves a hole for a moment, whose zeros nobody has written. */
 static void await_overtaken_writes(struct file *file, const struct file_state *state,
@@ -88,7 +95,7 @@ static void await_overtaken_writes(struct file *file, const struct file_state *s
         double deadline = clock_seconds() + GAP_SECONDS - MAX(age_of_change(st), 0);
         for (bool has_waited = false; at < end && clock_seconds() < deadline; has_waited = true) {
                 off_t hole = lseek(file->fd, at, SEEK_HOLE);
-                if (hole < 0 || hole >= end)
+                if (hole < 0 || hole >= end || !may_have_writer(file->store))
                         return;
                 if (has_waited && hole > at)
                         deadline = clock_seconds() + GAP_SECONDS;
