@@ -1,5 +1,6 @@
 #include "store/dir.h"
 
+#include "store/longname.h"
 #include "store/names.h"
 #include "store/outside.h"
 
@@ -19,6 +20,19 @@ static int count_links(struct backing_fd *dir, const char *entry, struct stat *s
         return err;
 }
 
+/* A long entry without its side file is still found by its name. It gets the file back, or what a
+ * program then wrote there would be listed only as "recovered-". */
+static void restore_longname(struct backing_fd *dir, const struct stored_name *stored)
+{
+        const struct store *store = dir->inode->store;
+        char side[NAME_MAX + 1];
+        if (!stored->side[0] || !store->mounted || !store->writable)
+                return;
+        longname_sibling(stored->entry, LONGNAME_SUFFIX, side);
+        if (sys_is_absent(dir->fd, side))
+                WITH_OVERRIDE(dir, longname_write(store, dir->fd, stored, NULL));
+}
+
 /* Takes the listing's item, or else a plaintext name. */
 static int find_once(struct backing_fd *dir, const struct raw_dirent *item, const char *name,
                      struct found *found, struct inode **inode, struct stat *st)
@@ -28,6 +42,8 @@ static int find_once(struct backing_fd *dir, const struct raw_dirent *item, cons
         pthread_rwlock_rdlock(names_lock(dir->inode));
         int err = item ? WITH_OVERRIDE(dir, find_backing(dir->fd, item->entry, found))
                        : names_find(dir, name, &stored, found);
+        if (!err && !item)
+                restore_longname(dir, &stored);
         if (!err)
                 err = count_links(dir, item ? item->entry : stored.entry, &found->st);
         if (!err)

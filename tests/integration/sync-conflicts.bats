@@ -408,3 +408,15 @@ END
         done
         run -1 offline check nowhere
 }
+
+@test "a long entry without its side file gets its name back once a program uses that name" {
+        fresh_mount
+        echo text >"$MNT/$LONG"
+        rm "$VOL"/*.name
+        remount_volume
+        contains "$(ls "$MNT")" recovered-
+        echo more >>"$MNT/$LONG"
+        remount_volume
+        equal "$(ls "$MNT")" "$LONG"
+        equal "$(xargs <"$MNT/$LONG")" 'text more'
+}
