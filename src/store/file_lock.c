@@ -76,7 +76,7 @@ static double age_of_change(const struct stat *st)
 /* The locks of a mount on another machine may not show. */
 static bool may_have_writer(const struct store *store)
 {
-        return store->fs.remote || lock_has_writable_mount((struct locks){ store->fd });
+        return store->fs.network || lock_has_writable_mount((struct locks){ store->fd });
 }
 
 /* A mount's threads store the parts of a long append side by side. A later part that comes first
