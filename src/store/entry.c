@@ -1,6 +1,5 @@
 #include "store/entry.h"
 
-#include "format/conflict.h"
 #include "store/alias.h"
 #include "store/cross_keys.h"
 #include "store/dir.h"
@@ -10,12 +9,10 @@
 #include "store/replica.h"
 #include "store/saved_times.h"
 #include "store/stored_entry.h"
+#include "store/successors.h"
 #include "store/vacated.h"
 
 #include <stdio.h>
-#include <string.h>
-
-#define LABELS_TRIED 16
 
 static int make(struct backing_fd *dir, const char *name, const struct recipe *recipe,
                 struct inode **inode, struct stat *st)
@@ -70,98 +67,6 @@ static int resolve(struct backing_fd *dir, const char *name, struct stored_name 
         return err;
 }
 
-static void note_arrival(struct backing_fd *dir, const char *name)
-{
-        struct stored_name stored;
-        struct found found;
-        struct inode *inode;
-        if (dir->inode->store->ring.target && names_find(dir, name, &stored, &found) == 0 &&
-            dir_lookup(dir->inode, name, &inode, &found.st) == 0) {
-                moves_arrive(inode, stored.keys);
-                moves_count_arrival(dir->inode, stored.keys);
-                inode_unref(inode);
-        }
-}
-
-/* Gives an entry the backing name of a label, under the keys that it has. */
-static int move_to_label(struct backing_fd *dir, const struct stored_name *entry, const char *label)
-{
-        struct stored_name own;
-        moves_depart(dir->inode->store);
-        int err = names_encode(dir, entry->keys, label, true, &own);
-        if (err || (err = stored_rename(dir, entry, dir, &own, RENAME_NOREPLACE)))
-                return err;
-        alias_forget(dir->inode, label);
-        note_arrival(dir, label);
-        return inode_sync(dir->inode);
-}
-
-/* Makes each name "BARE (conflict copy NUMBER)" permanent, except for the one that is leaving. */
-static int keep_labels(struct backing_fd *dir, const char *bare, const char *leaving)
-{
-        int err = 0;
-        for (unsigned number = 1;
-             !err && number <= LABELS_TRIED && alias_has_table(dir->inode, NULL); number++) {
-                char label[NAME_MAX + 1];
-                struct stored_name alias;
-                conflict_label(label, bare, CONFLICT_LABEL, number);
-                if (strcmp(label, leaving) != 0 && alias_find(dir->inode, label, &alias))
-                        err = move_to_label(dir, &alias, label);
-                err = err == -ENOENT || err == -EEXIST ? 0 : err;
-        }
-        return err;
-}
-
-static int bring_out(struct backing_fd *dir, const struct stored_name *hidden, const char *reserved)
-{
-        for (unsigned number = 1;; number++) {
-                char label[NAME_MAX + 1];
-                struct stored_name other;
-                struct found found;
-                conflict_label(label, hidden->name, LEFT_BEHIND_LABEL, number);
-                int err = strcmp(label, reserved) == 0 ? 0 : names_find(dir, label, &other, &found);
-                if (err)
-                        return err == -ENOENT ? move_to_label(dir, hidden, label) : err;
-        }
-}
-
-/* Renames what an entry hides under previous keys to "NAME (left behind)", as a repair would.
- * The reserved name, which a rename is about to give, is not used. */
-static int keep_left_behind(struct backing_fd *dir, const struct stored_name *shown,
-                            const char *reserved)
-{
-        const struct store *store = dir->inode->store;
-        int err = 0;
-        for (size_t i = 0; !err && store->mounted && i < store->ring.count; i++) {
-                const struct keyset *keys = store->ring.keys[i];
-                struct stored_name hidden;
-                struct stat st;
-                if (keys == shown->keys || !keyring_is_previous(&store->ring, keys))
-                        continue;
-                if (!(err = names_encode(dir, keys, shown->name, false, &hidden)))
-                        err = WITH_OVERRIDE(dir, sys_stat(dir->fd, hidden.entry, &st));
-                if (!err)
-                        err = bring_out(dir, &hidden, reserved);
-                else if (err == -ENOENT || err == -ENAMETOOLONG)
-                        err = 0;
-        }
-        return err;
-}
-
-/* Before a name is freed, gives the entries that are next in line for it names of their own. One
- * would otherwise take it, and be overwritten by a program that saves by removing and creating. */
-static int keep_successors(struct backing_fd *dir, const struct stored_name *leaving,
-                           const char *reserved)
-{
-        char bare[NAME_MAX + 1];
-        if (dir->inode->store->mounted)
-                names_rescan(dir);
-        int err = keep_labels(dir, leaving->name, leaving->name);
-        if (!err && conflict_unlabel(bare, leaving->name))
-                err = keep_labels(dir, bare, leaving->name);
-        return err ? err : keep_left_behind(dir, leaving, reserved);
-}
-
 /* A name that is about to leave its inode, during a migration. */
 struct departure {
         struct inode *dir;
@@ -206,7 +111,7 @@ static int remove_by_name(struct backing_fd *dir, const char *name, bool is_dire
         struct stored_name stored;
         mode_t mode;
         int err = resolve(dir, name, &stored, &mode);
-        if (!err && !(err = keep_successors(dir, &stored, "")) &&
+        if (!err && !(err = successors_keep(dir, &stored, "")) &&
             !(err = stored_remove(dir, stored.entry, is_directory))) {
                 alias_forget(dir->inode, name);
                 vacated_add(dir->inode, name, stored.keys);
@@ -239,7 +144,7 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
         struct named_entry source = { .dir = from }, victim = { .dir = to };
         struct stored_name new;
         int err = resolve(from, name, &source.stored, &source.mode);
-        if (err || (err = keep_successors(from, &source.stored, new_name)))
+        if (err || (err = successors_keep(from, &source.stored, new_name)))
                 return err;
 
         bool keeps_keys = S_ISREG(source.mode) || S_ISLNK(source.mode) || flags & RENAME_EXCHANGE;
@@ -252,7 +157,7 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
          * if a migration is there to convert that name. */
         err = has_other_forms(to) ? resolve(to, new_name, &victim.stored, &victim.mode) : -ENOENT;
         bool crosses_keys = !err && victim.stored.keys != new.keys;
-        if (crosses_keys && (err = keep_left_behind(to, &victim.stored, "")))
+        if (crosses_keys && (err = successors_keep_left_behind(to, &victim.stored, "")))
                 return err;
         if (crosses_keys && (keeps_keys || !ring->target))
                 err = flags & RENAME_EXCHANGE ? cross_keys_exchange(&source, &victim)
@@ -262,8 +167,8 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
 
         /* A failure part of the way may have moved either out of a walk's sight. */
         if (err && crosses_keys) {
-                note_arrival(from, name);
-                note_arrival(to, new_name);
+                moves_note_name(from, name);
+                moves_note_name(to, new_name);
         }
         if (err)
                 return err;
@@ -271,12 +176,12 @@ static int rename_by_name(struct backing_fd *from, const char *name, struct back
         if (crosses_keys && !keeps_keys && ring->target)
                 convert_name(&victim, &new);
         if (flags & RENAME_EXCHANGE) {
-                note_arrival(from, name);
+                moves_note_name(from, name);
         } else {
                 alias_forget(from->inode, name);
                 vacated_add(from->inode, name, source.stored.keys);
         }
-        note_arrival(to, new_name);
+        moves_note_name(to, new_name);
         return 0;
 }
 

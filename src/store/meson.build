@@ -55,6 +55,7 @@ sources = files(
   'staging.c',
   'stored_entry.c',
   'stream.c',
+  'successors.c',
   'times.c',
   'translate.c',
   'vacated.c',

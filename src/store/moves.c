@@ -1,7 +1,9 @@
 #include "store/moves.h"
 
 #include "store/alias.h"
+#include "store/dir.h"
 #include "store/inode_table.h"
+#include "store/names.h"
 
 #include <stdlib.h>
 
@@ -82,6 +84,19 @@ void moves_count_arrival(const struct inode *dir, const struct keyset *keys)
         if (store->table->moves && !keyring_is_previous(&store->ring, keys) && !alias_contains(dir))
                 store->table->moves->arrivals++;
         table_unlock(store);
+}
+
+void moves_note_name(struct backing_fd *dir, const char *name)
+{
+        struct stored_name stored;
+        struct found found;
+        struct inode *inode;
+        if (dir->inode->store->ring.target && names_find(dir, name, &stored, &found) == 0 &&
+            dir_lookup(dir->inode, name, &inode, &found.st) == 0) {
+                moves_arrive(inode, stored.keys);
+                moves_count_arrival(dir->inode, stored.keys);
+                inode_unref(inode);
+        }
 }
 
 void moves_depart(const struct store *store)

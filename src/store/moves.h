@@ -39,4 +39,8 @@ void moves_arrive(struct inode *inode, const struct keyset *keys);
 void moves_count_arrival(const struct inode *dir, const struct keyset *keys);
 void moves_depart(const struct store *store);
 
+/* The first two, for the entry that a rename has just given a name. */
+struct backing_fd;
+void moves_note_name(struct backing_fd *dir, const char *name);
+
 #endif
