@@ -89,8 +89,8 @@ keeps its meaning in later versions.
 	stale mount of a daemon that has died. *umount*(8) and *fusermount3 -u* work
 	too, but do not wait for the daemon.
 
-	Exits 1 and says why if the daemon's last sync fails, or the daemon dies before
-	it reports. A daemon of version 0.1.0, or one in another network namespace, is
+	Exits 1 and says why if the daemon's last sync fails, if *--force* cannot store
+	what programs have written, or if the daemon dies before it reports. A daemon of version 0.1.0, or one in another network namespace, is
 	waited for but cannot report: a failure is then only in its log.
 
 	*--force*
@@ -108,7 +108,7 @@ keeps its meaning in later versions.
 *xoofs status* [*--json*] [_volume_ | _mountpoint_]
 	Shows the mounts of this mount namespace, or those of the one volume or mount
 	point. It needs no secret. Exits with 1 if what was named is not mounted, or
-	only stale.
+	only stale. For an online migration that is stuck, it says what holds it up.
 
 	The JSON is a list of objects with *volume*, *mountpoint*, *state*, *pid*,
 	*options*, *open_files*, *conflicts*, *errors* and, during a migration,
@@ -170,13 +170,15 @@ keeps its meaning in later versions.
 
 	*--rate* _size_
 		With *--online*, convert at most so many bytes a second, from *1K* to
-		*1024G*. It can be given again while the migration runs.
+		*1024G*. It can be given again while the migration runs. What programs
+		append to a file while it is converted does not count.
 
 	*--cancel*
 		Go back to the old settings, keys and slots, with every file written
 		meanwhile. It stops a running migration, and waits for any other
 		command that is using the volume. A cancel can be interrupted and resumed
-		as a migration can.
+		as a migration can. While entries of an offline migration are missing, it
+		works only without *--online*.
 
 *xoofs check* [_option_...] _volume_ [_path_]
 	Reads the whole volume, or what lies at _path_, and prints a line for each
