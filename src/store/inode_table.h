@@ -6,6 +6,7 @@
 #define STORE_INODE_TABLE_H
 
 #include "store/backing_fd.h"
+#include "util/clock.h"
 #include "util/hash_table.h"
 #include "util/number_map.h"
 
@@ -160,11 +161,6 @@ const char *link_name(const struct link *link);
 
 /* A hash of a name that stays the same when its directory is forgotten and found again. */
 uint64_t table_name_key(const struct inode *parent, const char *entry);
-
-static inline uint32_t time_digest(struct timespec time)
-{
-        return (uint32_t)time.tv_sec * UINT32_C(1000000007) + (uint32_t)time.tv_nsec;
-}
 
 /* A digest of the change time, or 0 if that is so recent that a further change may not move it. */
 uint32_t settled_change(const struct stat *st);

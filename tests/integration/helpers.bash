@@ -211,6 +211,21 @@ kill_daemon() {
         kill -KILL "$(daemon_pid)" && daemon_status >/dev/null
 }
 
+# force_unmount_after_writing PYTHON-BYTES: runs "unmount --force" while a program holds a new file
+# open that it has written those to.
+force_unmount_after_writing() {
+        syscalls "
+                os.write(create('new'), $1)
+                os.chdir('/')
+                Path('$SCRATCH/written').touch()
+                while not os.path.exists('$SCRATCH/ended'):
+                        time.sleep(0.01)" 3>&- &
+        eventually test -e written
+        run xoofs unmount --force "$MNT"
+        touch ended
+        wait $!
+}
+
 # backing_path PATH: the backing entry of a path in the mount, found by its inode number.
 backing_path() {
         find "$VOL" -inum "$(stat -c %i "$1")" -print -quit | grep .

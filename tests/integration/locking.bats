@@ -40,16 +40,7 @@ forced_unmount_saves_and_cuts_off() {
 @test "unmount --force fails if it cannot store what was written" {
         use_tmpfs 1M
         fresh_mount
-        syscalls "
-                os.write(create('file'), bytes(2000000))
-                os.chdir('/')
-                Path('$SCRATCH/written').touch()
-                while not os.path.exists('$SCRATCH/ended'):
-                        time.sleep(0.01)" 3>&- &
-        eventually test -e written
-        run xoofs unmount --force "$MNT"
-        touch ended
-        wait $!
+        force_unmount_after_writing 'bytes(2000000)'
         equal "$status" 1
         contains "$output" 'No space left'
 }

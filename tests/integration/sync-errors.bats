@@ -108,16 +108,7 @@ mount_on_full_share() {
 
 @test "unmount --force fails if a share refuses the last write" {
         mount_on_full_share
-        syscalls "
-                os.write(create('new'), b'lost')
-                os.chdir('/')
-                Path('$SCRATCH/written').touch()
-                while not os.path.exists('$SCRATCH/ended'):
-                        time.sleep(0.01)" 3>&- &
-        eventually test -e written
-        run xoofs unmount --force "$MNT"
-        touch ended
-        wait $!
+        force_unmount_after_writing "b'lost'"
         equal "$status" 1
 }
 

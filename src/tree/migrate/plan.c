@@ -3,6 +3,7 @@
 #include "store/migration.h"
 #include "store/rekey_split.h"
 #include "store/rekey_xattr.h"
+#include "util/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,11 +34,6 @@ void member_free(struct member *member)
         free(member);
 }
 
-static uint32_t change_digest(const struct stat *st)
-{
-        return (uint32_t)st->st_ctime ^ (uint32_t)st->st_ctim.tv_nsec;
-}
-
 static struct group *group_for(struct plan *plan, const struct walk_entry *entry, uint64_t space)
 {
         struct group *group = (struct group *)map_get(&plan->group_of, inode_number(entry->inode));
@@ -50,7 +46,7 @@ static struct group *group_for(struct plan *plan, const struct walk_entry *entry
                 return NULL;
         }
         *group = (struct group){ .links = entry->st.st_nlink,
-                                 .changed = change_digest(&entry->st),
+                                 .changed = time_digest(entry->st.st_ctim),
                                  .space = space,
                                  .size = S_ISREG(entry->st.st_mode) ? entry->st.st_size : 0 };
         *plan->last_group = group;
@@ -238,7 +234,7 @@ static bool recount_name(struct walk_entry *entry)
         if (group && is_old(entry)) {
                 group->recount++;
                 group->has_changed |=
-                        st->st_nlink != group->links || change_digest(st) != group->changed;
+                        st->st_nlink != group->links || time_digest(st->st_ctim) != group->changed;
         }
         return entry->item->class == ENTRY_LISTED && S_ISDIR(st->st_mode);
 }
